@@ -1,0 +1,1 @@
+//! OAuth logins and the store that keeps them.

@@ -1,0 +1,1 @@
+//! Tool lists: their cache on disk, signatures and search.
