@@ -53,6 +53,23 @@ impl Account {
         self.remote.headers.iter().any(|(name, _)| name.eq_ignore_ascii_case("authorization"))
     }
 
+    /// The `resource` parameter; an empty one is left out.
+    pub fn resource<'a>(&'a self, terms: &'a Terms) -> &'a str {
+        self.remote.oauth.resource.as_ref().unwrap_or(&terms.resource)
+    }
+
+    pub fn status(&self) -> Result<Option<Status>> {
+        let record = self.store.read().map_err(|error| self.advise(error))?;
+        Ok(record.session.map(|session| Status {
+            issuer: session.terms.provider().to_owned(),
+            expires: session.expires_at.and_then(|end| UNIX_EPOCH.checked_add(Duration::from_secs(end))),
+            usable: !session.ended && (session.renewable || !session.is_expired()),
+            in_keyring: matches!(session.secrets, Kept::Sealed { .. }),
+            overridden: self.has_own_authorization(),
+            scopes: session.granted_scopes,
+        }))
+    }
+
     /// `mcall VERB SERVER`.
     pub fn command(&self, verb: &str) -> String {
         text::command(std::iter::once(verb).chain(self.words.iter().map(String::as_str)))
@@ -73,7 +90,9 @@ impl Account {
 
     /// The record for a command that will replace or remove the login, and so mends a damaged one.
     pub fn record_or_blank(&self) -> Result<Record> {
-        self.store.read().or_else(|error| if error.kind == Kind::Login { Ok(Record::default()) } else { Err(error) })
+        self.store
+            .read()
+            .or_else(|error| if error.kind == Kind::Login { Ok(Record::default()) } else { Err(error) })
     }
 
     /// Refuses to show a client that the user registered with one provider to another.
@@ -92,7 +111,10 @@ impl Account {
         match &session.secrets {
             Kept::Plain(secrets) => Ok(secrets.clone()),
             Kept::Sealed { key_name, data } => self.key(key_name).await?.open(data).ok_or_else(|| {
-                self.login_error("login_damaged", format!("the keyring's key does not open the login to {}", self.name))
+                self.login_error(
+                    "login_damaged",
+                    format!("the keyring's key does not open the login to {}", self.name),
+                )
             }),
         }
     }
@@ -111,9 +133,12 @@ impl Account {
             *known = Key::find(name, &self.environment).await;
         }
         known.clone().ok_or_else(|| {
-            let message = format!("the login to {} needs the system keyring, which does not give its key", self.name);
-            Error::new(Kind::Login, "keyring_unavailable", message)
-                .suggest(format!("unlock the keyring, or log in without it: MCALL_KEYRING=0 {}", self.command("auth")))
+            let message =
+                format!("the login to {} needs the system keyring, which does not give its key", self.name);
+            Error::new(Kind::Login, "keyring_unavailable", message).suggest(format!(
+                "unlock the keyring, or log in without it: MCALL_KEYRING=0 {}",
+                self.command("auth")
+            ))
         })
     }
 }
@@ -134,15 +159,5 @@ pub struct Status {
 
 /// Reads one file and sends nothing. `None` for a server that has no stored login.
 pub fn status(server: &Server, caller: &Caller) -> Result<Option<Status>> {
-    let Some(remote) = &server.remote else { return Ok(None) };
-    let account = Account::new(server, remote, caller);
-    let record = account.store.read().map_err(|error| account.advise(error))?;
-    Ok(record.session.map(|session| Status {
-        issuer: session.terms.provider().to_owned(),
-        expires: session.expires_at.and_then(|end| UNIX_EPOCH.checked_add(Duration::from_secs(end))),
-        usable: !session.ended && (session.renewable || !session.is_expired()),
-        in_keyring: matches!(session.secrets, Kept::Sealed { .. }),
-        overridden: account.has_own_authorization(),
-        scopes: session.granted_scopes,
-    }))
+    server.remote.as_ref().map_or(Ok(None), |remote| Account::new(server, remote, caller).status())
 }

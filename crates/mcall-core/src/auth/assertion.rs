@@ -29,16 +29,21 @@ pub fn sign(key_file: &Path, algorithm: Option<&str>, client_id: &str, audience:
         Error::usage("invalid_private_key", format!("{} {reason}", key_file.display()))
             .suggest("check the entry's oauth.privateKeyFile and oauth.signingAlgorithm")
     };
-    let pem = std::fs::read_to_string(key_file).map_err(|error| storage::file_error("read", key_file, &error))?;
+    let pem =
+        std::fs::read_to_string(key_file).map_err(|error| storage::file_error("read", key_file, &error))?;
     let key = PrivateKeyDer::from_pem_slice(pem.trim_start_matches('\u{feff}').as_bytes())
         .ok()
         .and_then(|der| rustls::crypto::ring::sign::any_supported_type(&der).ok())
-        .ok_or_else(|| unusable("holds no unencrypted RSA, P-256, P-384 or Ed25519 private key in PEM form"))?;
+        .ok_or_else(|| {
+            unusable("holds no unencrypted RSA, P-256, P-384 or Ed25519 private key in PEM form")
+        })?;
     let (name, signer) = ALGORITHMS
         .iter()
         .filter(|(name, _)| algorithm.is_none_or(|wanted| wanted.eq_ignore_ascii_case(name)))
         .find_map(|(name, scheme)| Some((*name, key.choose_scheme(&[*scheme])?)))
-        .ok_or_else(|| unusable(&format!("holds a key that cannot sign with {}", algorithm.unwrap_or_default())))?;
+        .ok_or_else(|| {
+            unusable(&format!("holds a key that cannot sign with {}", algorithm.unwrap_or_default()))
+        })?;
     let header = Object::new().value("alg", name).value("typ", "JWT");
     let claims = Object::new()
         .value("iss", client_id)
@@ -48,7 +53,8 @@ pub fn sign(key_file: &Path, algorithm: Option<&str>, client_id: &str, audience:
         .value("exp", &(now() + 300))
         .value("jti", &random_name());
     let message = format!("{}.{}", BASE64.encode(header.finish()), BASE64.encode(claims.finish()));
-    let signature = signer.sign(message.as_bytes()).map_err(|_| unusable("holds a key that fails to sign"))?;
+    let signature =
+        signer.sign(message.as_bytes()).map_err(|_| unusable("holds a key that fails to sign"))?;
     let signature = match name {
         "ES256" => fixed_width(&signature, 32),
         "ES384" => fixed_width(&signature, 48),

@@ -28,8 +28,9 @@ pub async fn discover(account: &Account, http: &Arc<Http>, record: &Record) -> R
         None => probe(account, http).await?,
     };
     let failed = |error| explain(account, http, error);
-    let mut manager =
-        AuthorizationManager::new_with_oauth_http_client(account.url.clone(), http.clone()).await.map_err(failed)?;
+    let mut manager = AuthorizationManager::new_with_oauth_http_client(account.url.clone(), http.clone())
+        .await
+        .map_err(failed)?;
     // The specification lets a provider that does not promise `iss` leave it out, wherever its login page is.
     manager.set_allow_missing_response_issuer(true);
     let oauth = &account.remote.oauth;
@@ -41,17 +42,23 @@ pub async fn discover(account: &Account, http: &Arc<Http>, record: &Record) -> R
         Err(error) => return Err(failed(error)),
     };
     if challenge.is_none() && !source.is_discovered() && !overridden {
-        return Err(Error::usage("no_login", format!("{} neither asks for a login nor offers one", account.name))
-            .suggest(account.command("tools")));
+        return Err(Error::usage(
+            "no_login",
+            format!("{} neither asks for a login nor offers one", account.name),
+        )
+        .suggest(account.command("tools")));
     }
     if let Some(address) = &oauth.auth_server_metadata_url {
         metadata = fetch_metadata(http, address).await?;
     }
-    metadata.authorization_endpoint = oauth.authorization_url.clone().unwrap_or(metadata.authorization_endpoint);
+    metadata.authorization_endpoint =
+        oauth.authorization_url.clone().unwrap_or(metadata.authorization_endpoint);
     metadata.token_endpoint = oauth.token_url.clone().unwrap_or(metadata.token_endpoint);
     http.check(&metadata.token_endpoint)?;
     let resource = match source {
-        Source::ProtectedResourceMetadata => advertised_resource(&mut manager, account).await.map_err(failed)?,
+        Source::ProtectedResourceMetadata => {
+            advertised_resource(&mut manager, account).await.map_err(failed)?
+        }
         _ => canonical(&account.url),
     };
     manager.set_metadata(metadata.clone());
@@ -64,7 +71,11 @@ pub async fn discover(account: &Account, http: &Arc<Http>, record: &Record) -> R
     let terms = Terms {
         issuer: metadata.issuer.clone(),
         token_url: metadata.token_endpoint.clone(),
-        revocation_url: metadata.additional_fields.get("revocation_endpoint").and_then(Value::as_str).map(Into::into),
+        revocation_url: metadata
+            .additional_fields
+            .get("revocation_endpoint")
+            .and_then(Value::as_str)
+            .map(Into::into),
         resource,
         scopes,
         client_id: String::new(),
@@ -79,7 +90,9 @@ pub async fn discover(account: &Account, http: &Arc<Http>, record: &Record) -> R
 async fn probe(account: &Account, http: &Http) -> Result<Option<String>> {
     let ping = r#"{"jsonrpc":"2.0","id":0,"method":"ping"}"#;
     let mut request = http.request(account.url.as_str(), Some(("application/json", ping.into())))?;
-    request.headers_mut().insert("accept", ::http::HeaderValue::from_static("application/json, text/event-stream"));
+    request
+        .headers_mut()
+        .insert("accept", ::http::HeaderValue::from_static("application/json, text/event-stream"));
     let response = http.send_following(request).await?;
     let challenges = response.headers().get_all("www-authenticate").iter().flat_map(|value| value.to_str());
     Ok((response.status() == 401).then(|| challenges.collect::<Vec<_>>().join(", ")))
@@ -91,13 +104,17 @@ async fn fetch_metadata(http: &Http, address: &str) -> Result<AuthorizationMetad
         return Err(http::unavailable(&http.check(address)?, &format!("HTTP {}", response.status())));
     }
     serde_json::from_slice(response.body()).map_err(|_| {
-        let message = format!("authServerMetadataUrl gave HTTP {} and no provider's metadata", response.status());
+        let message =
+            format!("authServerMetadataUrl gave HTTP {} and no provider's metadata", response.status());
         Error::usage("invalid_oauth", message).suggest("check the entry's oauth.authServerMetadataUrl")
     })
 }
 
 /// The resource exactly as the server spells it, which rmcp shows only in an authorization URL.
-async fn advertised_resource(manager: &mut AuthorizationManager, account: &Account) -> Result<String, AuthError> {
+async fn advertised_resource(
+    manager: &mut AuthorizationManager,
+    account: &Account,
+) -> Result<String, AuthError> {
     let mut blank = AuthorizationMetadata::default();
     blank.authorization_endpoint = account.url.origin().ascii_serialization();
     blank.token_endpoint = blank.authorization_endpoint.clone();
@@ -118,7 +135,8 @@ fn canonical(url: &Url) -> String {
 
 /// Metadata says what a provider can do, not what one client was registered with, so both ways may be tried.
 fn secret_methods(metadata: &AuthorizationMetadata) -> Vec<SecretMethod> {
-    let listed = metadata.additional_fields.get("token_endpoint_auth_methods_supported").and_then(Value::as_array);
+    let listed =
+        metadata.additional_fields.get("token_endpoint_auth_methods_supported").and_then(Value::as_array);
     let lists = |method: &str| listed.is_some_and(|listed| listed.iter().any(|name| name == method));
     match (lists("client_secret_basic"), lists("client_secret_post")) {
         (true, false) => vec![SecretMethod::Basic],
@@ -131,7 +149,9 @@ fn secret_methods(metadata: &AuthorizationMetadata) -> Vec<SecretMethod> {
 pub fn explain(account: &Account, http: &Http, error: AuthError) -> Error {
     match (http.take_last(), &error) {
         (Some(Err(cause)), _) => cause,
-        (Some(Ok(response)), AuthError::DiscoveryRequestFailed { url, .. }) if http::is_outage(response.status()) => {
+        (Some(Ok(response)), AuthError::DiscoveryRequestFailed { url, .. })
+            if http::is_outage(response.status()) =>
+        {
             http::unavailable(url, &format!("HTTP {}", response.status()))
         }
         _ => {

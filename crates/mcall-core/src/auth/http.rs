@@ -47,10 +47,20 @@ impl Http {
         let name_it = "if you trust the provider, name it in the entry's oauth.authServerMetadataUrl";
         let url = match Url::parse(address) {
             Ok(url) if matches!(url.scheme(), "http" | "https") => url,
-            _ => return refuse("an address", "which is not an HTTP URL", "check the entry's oauth, or tell the server's owner"),
+            _ => {
+                return refuse(
+                    "an address",
+                    "which is not an HTTP URL",
+                    "check the entry's oauth, or tell the server's owner",
+                );
+            }
         };
         if !network::is_private(&url) && !remote.allow_insecure_http {
-            return refuse(&shown(&url), "over plain HTTP", "use HTTPS, or set allowInsecureHttp in the entry");
+            return refuse(
+                &shown(&url),
+                "over plain HTTP",
+                "use HTTPS, or set allowInsecureHttp in the entry",
+            );
         }
         let oauth = &remote.oauth;
         let named = [&oauth.auth_server_metadata_url, &oauth.authorization_url, &oauth.token_url]
@@ -95,7 +105,9 @@ impl Http {
         if kind.is_some_and(|kind| kind.as_bytes().starts_with(b"text/event-stream")) {
             return Ok(response);
         }
-        while let Some(chunk) = reply.chunk().await.map_err(|error| unavailable(&url, &network::cause(error)))? {
+        while let Some(chunk) =
+            reply.chunk().await.map_err(|error| unavailable(&url, &network::cause(error)))?
+        {
             if response.body().len() + chunk.len() > MAX_REPLY {
                 return Err(unavailable(&url, "its reply is larger than 1 MiB"));
             }
@@ -108,7 +120,8 @@ impl Http {
     pub async fn send_following(&self, mut request: Request) -> Result<Response> {
         let response = self.send(request.clone()).await?;
         let url = self.check(&request.uri().to_string())?;
-        let location = response.headers().get(LOCATION).filter(|_| matches!(response.status().as_u16(), 307 | 308));
+        let location =
+            response.headers().get(LOCATION).filter(|_| matches!(response.status().as_u16(), 307 | 308));
         let next = location.and_then(|location| url.join(location.to_str().ok()?).ok());
         match next.filter(|next| next.origin() == url.origin()).and_then(|next| next.as_str().parse().ok()) {
             Some(next) => *request.uri_mut() = next,
@@ -159,7 +172,8 @@ pub fn is_outage(status: http::StatusCode) -> bool {
 
 pub fn unavailable(url: &Url, cause: &str) -> Error {
     let message = format!("cannot reach the login provider at {}: {cause}", shown(url));
-    Error::new(Kind::Unreachable, "provider_unavailable", message).suggest("try again later; any stored login is kept")
+    Error::new(Kind::Unreachable, "provider_unavailable", message)
+        .suggest("try again later; any stored login is kept")
 }
 
 /// Only the origin: the rest of a server's URL may hold a secret.

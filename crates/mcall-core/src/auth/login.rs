@@ -44,7 +44,12 @@ impl Login {
 
     /// Handles a 401, or a 403 that asks for more scopes, to a request that carried the token `used`.
     /// `Ok` means that there is another token to try.
-    pub async fn refused(&self, status: u16, www_authenticate: Option<&str>, used: Option<&str>) -> Result<()> {
+    pub async fn refused(
+        &self,
+        status: u16,
+        www_authenticate: Option<&str>,
+        used: Option<&str>,
+    ) -> Result<()> {
         if let Some(error) = self.without_oauth(status) {
             return Err(error);
         }
@@ -122,7 +127,11 @@ impl Login {
             }
         });
         task.await.map_err(|cause| {
-            Error::new(Kind::Unreachable, "provider_unavailable", format!("the token was not renewed: {cause}"))
+            Error::new(
+                Kind::Unreachable,
+                "provider_unavailable",
+                format!("the token was not renewed: {cause}"),
+            )
         })?
     }
 
@@ -132,25 +141,33 @@ impl Login {
         let header = www_authenticate.unwrap_or_default();
         record.challenge = Some(header.to_owned());
         let Some(session) = &record.session else {
-            let helper = if remote.headers_helper.is_some() { ", or other headers from its headersHelper" } else { "" };
+            let helper = if remote.headers_helper.is_some() {
+                ", or other headers from its headersHelper"
+            } else {
+                ""
+            };
             return self.account.login_error("login_required", format!("{name} needs a login{helper}"));
         };
         if remote.oauth.scopes.is_empty() {
             add_scopes(&mut record.needed_scopes, &session.terms.scopes);
         }
         if status == 401 {
-            return self.account.login_error("login_required", format!("{name} no longer accepts the stored login"));
+            return self
+                .account
+                .login_error("login_required", format!("{name} no longer accepts the stored login"));
         }
         let mut wanted = Vec::new();
         add_scopes(&mut wanted, WWWAuthenticateParams::parse(header, url).scope);
         add_scopes(&mut record.needed_scopes, &wanted);
         let list = if wanted.is_empty() { "it names none".to_owned() } else { wanted.join(" ") };
         let error = if wanted.iter().all(|scope| session.terms.scopes.contains(scope)) {
-            let message = format!("{name} wants more scopes ({list}), but none that the last login did not ask for");
+            let message =
+                format!("{name} wants more scopes ({list}), but none that the last login did not ask for");
             Error::new(Kind::Login, "scope_refused", message)
                 .suggest(format!("get the account that access, then run: {}", self.account.command("auth")))
         } else {
-            self.account.login_error("login_required", format!("{name} needs a login with more scopes ({list})"))
+            self.account
+                .login_error("login_required", format!("{name} needs a login with more scopes ({list})"))
         };
         error.detail("scopes", wanted)
     }
@@ -165,13 +182,18 @@ impl Login {
                 false => ("", format!("and run: {}", self.account.command("auth"))),
             };
             (
-                format!("{name} refused (HTTP {status}) the Authorization header that it was given{conflict}"),
+                format!(
+                    "{name} refused (HTTP {status}) the Authorization header that it was given{conflict}"
+                ),
                 format!("correct that header, or remove it {next_step}"),
             )
         } else if self.account.remote.oauth.disabled {
             (
                 format!("{name} refused the request (HTTP {status}), and its entry turns OAuth off"),
-                format!("check the entry's headers, or remove \"oauth\": false and run: {}", self.account.command("auth")),
+                format!(
+                    "check the entry's headers, or remove \"oauth\": false and run: {}",
+                    self.account.command("auth")
+                ),
             )
         } else {
             return None;

@@ -66,7 +66,10 @@ pub struct Secrets {
 pub enum Kept {
     Plain(Secrets),
     /// Encrypted with the key that the system keyring holds under this name.
-    Sealed { key_name: String, data: String },
+    Sealed {
+        key_name: String,
+        data: String,
+    },
 }
 
 #[derive(Clone, Serialize, Deserialize)]

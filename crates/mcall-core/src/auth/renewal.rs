@@ -11,7 +11,12 @@ use super::token::{Client, refused_with};
 use crate::{Error, Result};
 
 /// Trades the refresh token of the record's session, and gives the new access token.
-pub async fn refresh(account: &Arc<Account>, lock: &Lock, mut record: Record, mut session: Session) -> Result<String> {
+pub async fn refresh(
+    account: &Arc<Account>,
+    lock: &Lock,
+    mut record: Record,
+    mut session: Session,
+) -> Result<String> {
     let old = account.secrets(&session).await?;
     // A disk that cannot take the new token must fail before the old one is spent.
     account.store.write(lock, &record)?;
@@ -51,8 +56,11 @@ pub async fn client_credentials(account: &Arc<Account>, lock: &Lock, mut record:
     let oauth = &account.remote.oauth;
     let has_proof = oauth.client_secret.is_some() || oauth.private_key_file.is_some();
     let client_id = oauth.client_id.clone().filter(|_| has_proof).ok_or_else(|| {
-        Error::usage("invalid_oauth", format!("{} logs in with client credentials, but lacks them", account.name))
-            .suggest("give the entry's oauth a clientId, and a clientSecret or a privateKeyFile")
+        Error::usage(
+            "invalid_oauth",
+            format!("{} logs in with client credentials, but lacks them", account.name),
+        )
+        .suggest("give the entry's oauth a clientId, and a clientSecret or a privateKeyFile")
     })?;
     let http = Http::new(account);
     let terms = match (&record.session, &record.challenge) {
@@ -66,7 +74,8 @@ pub async fn client_credentials(account: &Arc<Account>, lock: &Lock, mut record:
     };
     account.check_binding(&record, &terms)?;
     let client = Client { account, http: &http, terms: &terms, secret: None };
-    let tokens = client.request(&[("grant_type", "client_credentials"), ("scope", &terms.scopes.join(" "))]).await?;
+    let tokens =
+        client.request(&[("grant_type", "client_credentials"), ("scope", &terms.scopes.join(" "))]).await?;
     let secrets = Kept::Plain(Secrets { access_token: tokens.access.clone(), ..Secrets::default() });
     record.session = Some(Session { renewable: true, ..tokens.session(terms, secrets) });
     record.challenge = None;

@@ -30,8 +30,7 @@ pub struct Tokens {
 impl Client<'_> {
     /// Asks for tokens. A refusal is a login error whose `oauth_error` detail holds the provider's code.
     pub async fn request(&self, grant: &[(&str, &str)]) -> Result<Tokens> {
-        let resource = self.account.remote.oauth.resource.as_ref().unwrap_or(&self.terms.resource);
-        let form = [grant, &[("resource", resource)]].concat();
+        let form = [grant, &[("resource", self.account.resource(self.terms))]].concat();
         let response = self.post(&self.terms.token_url, &form).await?;
         let body = String::from_utf8_lossy(response.body());
         let reply = Members::of(&body);
@@ -48,17 +47,26 @@ impl Client<'_> {
             let algorithm = self.account.remote.oauth.signing_algorithm.as_deref();
             let signed = assertion::sign(key_file, algorithm, id.1, self.terms.provider())?;
             let kind = ("client_assertion_type", "urn:ietf:params:oauth:client-assertion-type:jwt-bearer");
-            return self.send(address, &[form, &[id, kind, ("client_assertion", &signed)]].concat(), None).await;
+            return self
+                .send(address, &[form, &[id, kind, ("client_assertion", &signed)]].concat(), None)
+                .await;
         }
-        let Some(secret) = self.secret() else { return self.send(address, &[form, &[id]].concat(), None).await };
+        let Some(secret) = self.secret() else {
+            return self.send(address, &[form, &[id]].concat(), None).await;
+        };
         let mut response = Response::default();
         for method in &self.terms.secret_methods {
             response = match method {
                 SecretMethod::Basic => self.send(address, form, Some(secret)).await?,
-                SecretMethod::Post => self.send(address, &[form, &[id, ("client_secret", secret)]].concat(), None).await?,
+                SecretMethod::Post => {
+                    self.send(address, &[form, &[id, ("client_secret", secret)]].concat(), None).await?
+                }
             };
-            let code = Members::of(&String::from_utf8_lossy(response.body())).string("error").map(String::from);
-            if response.status() != 401 && !matches!(code.as_deref(), Some("invalid_client" | "invalid_request")) {
+            let code =
+                Members::of(&String::from_utf8_lossy(response.body())).string("error").map(String::from);
+            if response.status() != 401
+                && !matches!(code.as_deref(), Some("invalid_client" | "invalid_request"))
+            {
                 break;
             }
         }
@@ -66,16 +74,28 @@ impl Client<'_> {
     }
 
     fn secret(&self) -> Option<&str> {
-        self.secret.or(self.account.remote.oauth.client_secret.as_deref().filter(|_| self.terms.preregistered))
+        self.secret.or(self
+            .account
+            .remote
+            .oauth
+            .client_secret
+            .as_deref()
+            .filter(|_| self.terms.preregistered))
     }
 
-    async fn send(&self, address: &str, form: &[(&str, &str)], basic_secret: Option<&str>) -> Result<Response> {
+    async fn send(
+        &self,
+        address: &str,
+        form: &[(&str, &str)],
+        basic_secret: Option<&str>,
+    ) -> Result<Response> {
         let fields = form.iter().filter(|(_, value)| !value.is_empty());
         let body = Serializer::new(String::new()).extend_pairs(fields).finish();
         let mut request = self.http.request(address, Some(("application/x-www-form-urlencoded", body)))?;
         if let Some(secret) = basic_secret {
             let encode = |part: &str| byte_serialize(part.as_bytes()).collect::<String>();
-            let pair = BASE64_STANDARD.encode(format!("{}:{}", encode(&self.terms.client_id), encode(secret)));
+            let pair =
+                BASE64_STANDARD.encode(format!("{}:{}", encode(&self.terms.client_id), encode(secret)));
             let header = format!("Basic {pair}").parse().expect("base64 is a valid header value");
             request.headers_mut().insert("authorization", header);
         }
@@ -97,7 +117,10 @@ impl Client<'_> {
         let cause = text::clip(&cause, 300);
         // A page in place of a reply comes from something in between, such as a captive portal.
         let unanswered = code.is_empty() && !status.is_client_error();
-        if unanswered || http::is_outage(status) || matches!(&*code, "temporarily_unavailable" | "server_error") {
+        if unanswered
+            || http::is_outage(status)
+            || matches!(&*code, "temporarily_unavailable" | "server_error")
+        {
             return Ok(http::unavailable(&self.http.check(&self.terms.token_url)?, &cause));
         }
         let message = format!("the provider of {} gave no token: {cause}", self.account.name);
@@ -106,9 +129,13 @@ impl Client<'_> {
             .detail("oauth_error", Some(&*code).filter(|code| is_name && !code.is_empty()));
         let check = |what: &str| format!("{what}, then run: {}", self.account.command("auth"));
         Ok(error.suggest(match &*code {
-            "invalid_target" => check("set the entry's oauth.resource to what the provider expects, or to false"),
+            "invalid_target" => {
+                check("set the entry's oauth.resource to what the provider expects, or to false")
+            }
             "invalid_scope" => check("check the entry's oauth.scopes"),
-            "invalid_client" if self.terms.preregistered => check("check the client's ID and its secret or key"),
+            "invalid_client" if self.terms.preregistered => {
+                check("check the client's ID and its secret or key")
+            }
             _ => self.account.command("auth"),
         }))
     }
@@ -131,7 +158,9 @@ impl Tokens {
             access: present("access_token").filter(|token| ::http::HeaderValue::from_str(token).is_ok())?,
             refresh: present("refresh_token"),
             // Some providers write 0 for a token that never expires.
-            expires_at: lifetime.filter(|seconds| *seconds > 0.0).map(|seconds| now().saturating_add(seconds as u64)),
+            expires_at: lifetime
+                .filter(|seconds| *seconds > 0.0)
+                .map(|seconds| now().saturating_add(seconds as u64)),
             scopes,
         })
     }
