@@ -114,11 +114,9 @@ pub async fn finish(account: &Arc<Account>, redirect: &str) -> Result<()> {
         Some(key) => key.seal(&secrets),
         None => Kept::Plain(secrets),
     };
-    let replaced = record.session.take();
-    account.store.write(
-        &lock,
-        &Record { session: Some(tokens.session(pending.terms, secrets)), ..Record::default() },
-    )?;
+    record.needed_scopes.retain(|scope| pending.terms.scopes.contains(scope));
+    let replaced = record.session.replace(tokens.session(pending.terms, secrets));
+    account.store.write(&lock, &Record { challenge: None, pending: Vec::new(), ..record })?;
     if let Some(replaced) = replaced {
         keyring::discard(&replaced.secrets, &account.environment).await;
     }

@@ -67,7 +67,9 @@ pub async fn discover(account: &Account, http: &Arc<Http>, record: &Record) -> R
     if scopes.is_empty() {
         scopes = manager.select_initial_scopes(&[]).await;
     }
-    add_scopes(&mut scopes, &record.needed_scopes);
+    if record.session.as_ref().is_none_or(|session| session.terms.issuer == metadata.issuer) {
+        add_scopes(&mut scopes, &record.needed_scopes);
+    }
     let terms = Terms {
         issuer: metadata.issuer.clone(),
         token_url: metadata.token_endpoint.clone(),

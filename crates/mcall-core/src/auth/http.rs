@@ -160,8 +160,19 @@ impl OAuthHttpClient for Http {
                 _ => self.send(request.request).await,
             };
             *self.last.lock().unwrap_or_else(PoisonError::into_inner) = Some(outcome.clone());
-            Ok(outcome?)
+            Ok(outcome?.map(with_login_page))
         })
+    }
+}
+
+/// A provider for machines alone may list no login page (RFC 8414), and rmcp cannot read its metadata then.
+fn with_login_page(body: Vec<u8>) -> Vec<u8> {
+    match serde_json::from_slice::<serde_json::Map<_, _>>(&body) {
+        Ok(mut metadata) if metadata.contains_key("token_endpoint") => {
+            metadata.entry("authorization_endpoint").or_insert("".into());
+            serde_json::Value::from(metadata).to_string().into_bytes()
+        }
+        _ => body,
     }
 }
 

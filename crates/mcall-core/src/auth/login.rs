@@ -78,14 +78,14 @@ impl Login {
         if !is_due(&seen) {
             return self.access_token(&seen).await;
         }
-        let lock = self.account.store.lock().await?;
+        let lock = self.account.store.lock().await;
         let record = self.account.store.read()?;
         let stored = self.access_token(&record).await?;
         // Whoever held the lock before may have renewed it.
         if !is_due(&record) || stored != self.access_token(&seen).await? {
             return Ok(stored);
         }
-        match self.renew(lock, record.clone()).await {
+        match async { self.renew(lock?, record.clone()).await }.await {
             Ok(token) => Ok(Some(token)),
             Err(_) if record.live_session().is_some_and(|session| !session.is_expired()) => Ok(stored),
             Err(error) => Err(error),
@@ -98,7 +98,7 @@ impl Login {
     }
 
     async fn recover(&self, status: u16, www_authenticate: Option<&str>, used: Option<&str>) -> Result<()> {
-        let lock = self.account.store.lock().await?;
+        let lock = self.account.store.lock().await;
         let mut record = self.account.store.read()?;
         if self.access_token(&record).await?.is_some_and(|stored| Some(stored.as_str()) != used) {
             return Ok(());
@@ -110,9 +110,10 @@ impl Login {
             status == 401 && record.live_session().is_some_and(|session| session.renewable)
         };
         if renewable {
-            return self.renew(lock, record).await.map(drop);
+            return self.renew(lock?, record).await.map(drop);
         }
-        self.account.store.write(&lock, &record)?;
+        // In a sandbox that cannot write, what matters is still that a login is needed.
+        let _ = lock.and_then(|lock| self.account.store.write(&lock, &record));
         Err(error)
     }
 
@@ -148,13 +149,13 @@ impl Login {
             };
             return self.account.login_error("login_required", format!("{name} needs a login{helper}"));
         };
-        if remote.oauth.scopes.is_empty() {
-            add_scopes(&mut record.needed_scopes, &session.terms.scopes);
-        }
         if status == 401 {
             return self
                 .account
                 .login_error("login_required", format!("{name} no longer accepts the stored login"));
+        }
+        if remote.oauth.scopes.is_empty() {
+            add_scopes(&mut record.needed_scopes, &session.terms.scopes);
         }
         let mut wanted = Vec::new();
         add_scopes(&mut wanted, WWWAuthenticateParams::parse(header, url).scope);

@@ -9,7 +9,7 @@ use serde::{Deserialize, Serialize};
 pub struct Record {
     /// The `WWW-Authenticate` header of the last refusal, which says where to log in.
     pub challenge: Option<String>,
-    /// Scopes that refusals have shown the next login to need.
+    /// Scopes that refusals have shown to be needed. Every login asks for them, until a logout.
     pub needed_scopes: Vec<String>,
     pub session: Option<Session>,
     /// Logins that wait for their redirect, the oldest first.
