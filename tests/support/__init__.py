@@ -1,7 +1,18 @@
 """What the tests share. tests/README.md is the guide."""
 
 from .command import Background, Mcall, Result
-from .processes import is_running, wait_until
+from .processes import is_running, kill, wait_until
 from .scripted import Scripted, fault, text_result, tool
 
-__all__ = ["Background", "Mcall", "Result", "Scripted", "fault", "is_running", "text_result", "tool", "wait_until"]
+__all__ = [
+    "Background",
+    "Mcall",
+    "Result",
+    "Scripted",
+    "fault",
+    "is_running",
+    "kill",
+    "text_result",
+    "tool",
+    "wait_until",
+]

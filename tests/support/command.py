@@ -92,6 +92,8 @@ class Mcall:
             "XDG_STATE_HOME": str(self.state.parent),
             "XDG_RUNTIME_DIR": str(self.runtime),
         }
+        # For Popen, on every command.
+        self.options = {}
         self.entries = {}
         self.cleanup = contextlib.ExitStack()
 
@@ -106,7 +108,9 @@ class Mcall:
         streams = {"stdin": subprocess.DEVNULL, "stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
         variables = {name: str(value) for name, value in (self.env | (env or {})).items() if value is not None}
         command = [program or self.binary, *map(str, words)]
-        process = Background(command, env=variables, cwd=cwd or self.cwd, start_new_session=True, **streams | options)
+        process = Background(
+            command, env=variables, cwd=cwd or self.cwd, start_new_session=True, **streams | self.options | options
+        )
         self.cleanup.callback(end, process)
         return process
 

@@ -29,6 +29,11 @@ def is_running(pid):
         return False
 
 
+def kill(pid):
+    os.kill(pid, signal.SIGKILL)
+    wait_until(lambda: not is_running(pid))
+
+
 def processes_under(root):
     """The live processes whose environment or command line names this scratch directory."""
     found = []

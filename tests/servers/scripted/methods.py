@@ -71,7 +71,9 @@ def page(request, key, items):
     cursor = request.params.get("cursor")
     start = 0 if cursor is None else int(cursor or size)
     end = start + size
-    following = {"nextCursor": str(end) if start else ""} if end < len(items) else {}
+    following = (
+        {"nextCursor": str(end) if start else ""} if end < len(items) or request.script.get("endless_pages") else {}
+    )
     return {key: items[start:end]} | following | freshness(request)
 
 

@@ -2,13 +2,14 @@
 
 import json
 import os
+from urllib.parse import urlsplit
 
 from messages import META, RpcError, failure
 from session import Session
 
 
 def serve(exchange):
-    if exchange.path.split("?")[0] != "/mcp":
+    if urlsplit(exchange.path).path != "/mcp":
         return exchange.status(404)
     message = json.loads(exchange.body) if exchange.command == "POST" else {}
     session_id = exchange.headers.get("Mcp-Session-Id")

@@ -37,13 +37,16 @@ class Channel:
         return False
 
 
+def strike(session, channel, occasion):
+    Request(session, {"id": None, "method": occasion}, channel).perform(otherwise=[])
+
+
 def serve(script):
     session, channel = Session(script), Channel()
-    Request(session, {"id": None, "method": "start"}, channel).perform(otherwise=[])
+    strike(session, channel, "start")
     while line := sys.stdin.buffer.readline(65536):
         if not line.endswith(b"\n"):
-            if script.fault("body"):
-                os._exit(1)
+            strike(session, channel, "body")
             line += sys.stdin.buffer.readline()
         script.record("received", raw=line.decode())
         message = json.loads(line)

@@ -3,6 +3,7 @@
 import fcntl
 import json
 import os
+import time
 
 
 class Script:
@@ -23,7 +24,7 @@ class Script:
         if journal in self.get("unrecorded", []):
             return
         with open(self.directory / f"{journal}.jsonl", "ab", buffering=0) as file:
-            file.write(json.dumps({"pid": os.getpid(), **entry}).encode() + b"\n")
+            file.write(json.dumps({"pid": os.getpid(), "time": time.time(), **entry}).encode() + b"\n")
 
     def fault(self, occasion):
         """The steps of the first fault that is due on this occasion, or None."""

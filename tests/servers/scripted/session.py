@@ -157,6 +157,9 @@ class Request:
     def step_sleep(self, seconds):
         self.wait(seconds)
 
+    def step_stall(self, seconds):
+        time.sleep(seconds)
+
     def step_hang(self):
         self.wait(float("inf"))
 
@@ -165,4 +168,4 @@ class Request:
 
     def step_stderr(self, text, times=1):
         with open(2, "w", closefd=False) as stderr:
-            stderr.write(text * times)
+            stderr.writelines(text for _ in range(times))

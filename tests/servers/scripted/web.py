@@ -28,9 +28,9 @@ class Exchange(BaseHTTPRequestHandler):
         self.extra_headers, self.is_streaming, self.is_answered = {}, False, False
         self.lock = threading.RLock()
         length = int(self.headers.get("Content-Length", 0))
-        if length > 65536 and self.script.fault("body"):
+        if length > 65536 and (steps := self.script.fault("body")):
             self.rfile.read(1024)
-            return self.reset()
+            return self.perform(steps)
         self.body = self.rfile.read(length).decode()
         headers = {name.lower(): value for name, value in self.headers.items()}
         self.script.record("received", raw=self.body, verb=self.command, path=self.path, headers=headers)
