@@ -138,9 +138,8 @@ class Soak:
         results = self.run_phase(range(half), spare_daemon=False)
         results += self.run_phase(range(half, self.options.calls), spare_daemon=True)
         codes = Counter(result.code for result in results if result)
-        print(
-            f"{len(results)} calls in {time.monotonic() - started:.0f} s; exit codes {dict(codes)}; killed {dict(self.kills)}"
-        )
+        seconds = time.monotonic() - started
+        print(f"{len(results)} calls in {seconds:.0f} s; exit codes {dict(codes)}; killed {dict(self.kills)}")
         check(self.kills["daemon"] and self.kills["server"], "both the daemon and servers were killed")
         check(codes[0] >= 0.8 * len(results), f"most calls succeeded: {codes[0] / len(results):.1%}")
         self.judge_calls(results)
@@ -210,10 +209,8 @@ def check_large_results(label, size, variables, **script):
         resting = daemon and memory(daemon, "VmRSS")
         small, large = zip(*[(fetch(mcall, size // 10), fetch(mcall, size)) for _ in range(5)], strict=True)
         small_time, large_time = (statistics.median(seconds for seconds, _ in runs) for runs in (small, large))
-        check(
-            large_time <= small_time * 12,
-            f"{label}: {size / MEGABYTE:g} MB takes {large_time:.3f} s, {large_time / small_time:.1f} times a tenth of it",
-        )
+        ratio = large_time / small_time
+        check(ratio <= 12, f"{label}: {size / MEGABYTE:g} MB takes {large_time:.3f} s, {ratio:.1f} times a tenth of it")
         peaks = {"command": max(peak for _, peak in large)} | ({"daemon": memory(daemon, "VmHWM")} if daemon else {})
         for name, peak in peaks.items():
             check(peak <= 3 * size, f"{label}: the {name} peaks at {peak / MEGABYTE:.0f} MB")
