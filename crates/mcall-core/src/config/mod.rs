@@ -1,5 +1,36 @@
 //! From config files and command lines to a resolved [`Server`].
+//!
+//! `hosts` describes each program's files and `sources` finds them. `document` turns a file into JSON text,
+//! `contents` finds its entries, and `dialect` reads each into a `definition`, which `cache` keeps. `loader`
+//! merges them under `trust` and `switches`. Only when an entry is used does `resolve` expand its `variables`.
 
+mod cache;
+mod contents;
+mod definition;
+mod dialect;
+mod document;
+mod dotenv;
+pub mod edit;
+mod entry;
+mod environment;
+mod fields;
+mod hosts;
+mod loader;
+pub mod mask;
+mod merged;
+mod policy;
+mod references;
+mod resolve;
 mod server;
+mod sources;
+mod switches;
+mod targets;
+mod trust;
+mod variables;
 
+pub use entry::Entry;
+pub use loader::Loader;
+pub use merged::{Config, File};
 pub use server::{Flavor, HeadersHelper, OAuth, Policy, Program, Remote, Server, Target, Tls};
+pub use sources::{named_file, own_file};
+pub use trust::approve;

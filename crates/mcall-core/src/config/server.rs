@@ -5,8 +5,6 @@ use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 
-use crate::caller::Environment;
-
 #[derive(Clone, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Target {
     Name(String),
@@ -122,11 +120,4 @@ pub struct Policy {
     pub denied: Vec<String>,
     /// Set by the entry or by the caller.
     pub read_only: bool,
-}
-
-impl Program {
-    /// The environment that the server gets, and the names of the caller's secrets that it does not.
-    pub fn environment(&self, caller: &Environment) -> (Environment, Vec<String>) {
-        (caller.clone(), Vec::new())
-    }
 }

@@ -1,0 +1,72 @@
+//! The user's approvals. They are kept with the user's config, where no project can write them.
+
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
+
+use serde::{Deserialize, Serialize};
+
+use super::contents::{VERSION, check_version};
+use super::definition::Definition;
+use super::document;
+use super::entry::Entry;
+use crate::json::{self, Members};
+use crate::{Caller, Result, storage};
+
+#[derive(Default, Serialize, Deserialize)]
+pub struct Approvals {
+    version: u32,
+    /// By file, then by name, the seal of the entry as it was shown.
+    files: BTreeMap<String, BTreeMap<String, String>>,
+}
+
+pub fn file(caller: &Caller) -> PathBuf {
+    caller.config_directory().join("trust.json")
+}
+
+impl Approvals {
+    pub fn read(path: &Path) -> Result<Self> {
+        let text = document::read(path)?;
+        check_version(path, &Members::of(&text))?;
+        serde_json::from_str(&text).map_err(|error| {
+            document::invalid(path, Some(error.line()), "it is not a list of approvals")
+                .suggest("delete the file, then run mcall trust in each project")
+        })
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.files.is_empty()
+    }
+
+    pub fn mention(&self, file: &Path) -> bool {
+        self.files.contains_key(&*file.to_string_lossy())
+    }
+
+    pub fn cover(&self, file: &Path, name: &str, definition: &Definition) -> bool {
+        let approved = self.files.get(&*file.to_string_lossy()).and_then(|seals| seals.get(name));
+        approved.is_some_and(|approved| *approved == seal(definition))
+    }
+}
+
+/// Changes with the entry and with the defaults of its inputs, but not with blanks, comments or the order of keys.
+fn seal(definition: &Definition) -> String {
+    let canonical = json::tree(&definition.json).map(|mut tree| {
+        tree.sort_all_objects();
+        tree.to_string()
+    });
+    let defaults: Vec<_> = definition.inputs.iter().map(|input| (&input.id, &input.default)).collect();
+    storage::fingerprint(&(canonical.as_ref().unwrap_or(&definition.json), defaults))
+}
+
+/// Approves entries as they were loaded, whatever their files hold by now.
+pub fn approve(entries: &[&Entry], caller: &Caller) -> Result<()> {
+    let path = file(caller);
+    let _lock = super::edit::lock(caller)?;
+    let mut approvals = if path.exists() { Approvals::read(&path)? } else { Approvals::default() };
+    approvals.version = VERSION;
+    for entry in entries {
+        let seals = approvals.files.entry(entry.source.to_string_lossy().into_owned()).or_default();
+        seals.insert(entry.name.clone(), seal(&entry.definition));
+    }
+    let text = serde_json::to_string_pretty(&approvals).expect("keys are strings") + "\n";
+    storage::save(&path, text.as_bytes()).map_err(|error| storage::file_error("write", &path, &error))
+}
