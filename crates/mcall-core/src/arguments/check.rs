@@ -24,7 +24,10 @@ fn object(members: &Members, shape: &Shape, path: &str) -> Result<()> {
 }
 
 /// Keeps the variants whose constant members, such as `"type": "circle"`, agree with what was given.
-pub(super) fn narrow<'a, 'b>(shape: &Shape<'a>, given: impl Fn(&str) -> Option<Cow<'b, str>>) -> Option<Shape<'a>> {
+pub(super) fn narrow<'a, 'b>(
+    shape: &Shape<'a>,
+    given: impl Fn(&str) -> Option<Cow<'b, str>>,
+) -> Option<Shape<'a>> {
     shape.narrowed(|variant| {
         let agrees = |(name, _): (&str, bool)| {
             let Some(text) = given(name) else { return true };
@@ -37,7 +40,8 @@ pub(super) fn narrow<'a, 'b>(shape: &Shape<'a>, given: impl Fn(&str) -> Option<C
 
 pub(super) fn member(name: &str, written: &str, parent: &Shape, path: &str) -> Result<()> {
     // An unlisted name is most likely a slip at the top. Deeper down, schemas are often incomplete.
-    let is_closed = || if path.is_empty() { !parent.invites_other_names() } else { parent.forbids_other_names() };
+    let is_closed =
+        || if path.is_empty() { !parent.invites_other_names() } else { parent.forbids_other_names() };
     if !parent.has_property(name) && is_closed() {
         return Err(refusal::unknown_name(path, name, parent));
     }
@@ -50,7 +54,11 @@ pub(super) fn member(name: &str, written: &str, parent: &Shape, path: &str) -> R
     let is_free = |variant: Shape| {
         !variant.has_property(name) && variant.invites_other_names() && variant.other().admits(written)
     };
-    if checked.is_err() && parent.has_property(name) && parent.variants().any(is_free) { Ok(()) } else { checked }
+    if checked.is_err() && parent.has_property(name) && parent.variants().any(is_free) {
+        Ok(())
+    } else {
+        checked
+    }
 }
 
 pub(super) fn required(shape: &Shape, path: &str, is_given: impl Fn(&str) -> bool) -> Result<()> {
@@ -65,7 +73,9 @@ pub(super) fn value(written: &str, shape: &Shape, path: &str) -> Result<()> {
         Types::OBJECT if admitted && inspect() => object(&Members::of(written), shape, path),
         Types::ARRAY if admitted && inspect() => {
             let (item, items) = (shape.item(), json::items(written).unwrap_or_default());
-            (0..).zip(items).try_for_each(|(index, written)| value(written, &item, &format!("{path}[{index}]")))
+            (0..)
+                .zip(items)
+                .try_for_each(|(index, written)| value(written, &item, &format!("{path}[{index}]")))
         }
         _ if admitted => Ok(()),
         Types::OBJECT | Types::ARRAY | Types::NULL => Err(refusal::wrong_value(path, written, shape)),

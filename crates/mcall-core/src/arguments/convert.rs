@@ -108,7 +108,8 @@ fn number(text: &str) -> Option<String> {
 }
 
 fn boolean(text: &str) -> Option<String> {
-    let is_among = |words: &str| words.split(' ').any(|word| word.eq_ignore_ascii_case(without_padding(text)));
+    let is_among =
+        |words: &str| words.split(' ').any(|word| word.eq_ignore_ascii_case(without_padding(text)));
     let truth = is_among("true yes on 1");
     (truth || is_among("false no off 0")).then(|| truth.to_string())
 }

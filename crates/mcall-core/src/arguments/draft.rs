@@ -72,9 +72,13 @@ impl<'a> Draft<'a> {
             shape.refuel();
             let inner_path = member_path(path, name);
             let value = match &member.value {
-                Value::Written(value) if validate => check::member(name, value, shape, path).map(|()| (*value).into())?,
+                Value::Written(value) if validate => {
+                    check::member(name, value, shape, path).map(|()| (*value).into())?
+                }
                 Value::Written(value) | Value::Forced(value) => Cow::from(*value),
-                Value::Texts(texts) => convert::texts(texts, &shape.property(name), &inner_path, validate)?.into(),
+                Value::Texts(texts) => {
+                    convert::texts(texts, &shape.property(name), &inner_path, validate)?.into()
+                }
                 Value::Switch if validate && !shape.property(name).types().has(Types::BOOLEAN) => {
                     return Err(refusal::no_value(&inner_path));
                 }

@@ -68,7 +68,9 @@ pub fn build<'a>(arguments: &'a [Argument], schema: &Schema, validate: bool) -> 
 fn whole_object<'a>(argument: &'a Argument, root: &Shape) -> Result<Option<(&'a str, Members<'a>)>> {
     let parse = |text: &'a str| {
         let text = without_padding(text);
-        Members::parse(text).map(|members| (text, members)).map_err(|cause| refusal::not_an_object(text, &cause))
+        Members::parse(text)
+            .map(|members| (text, members))
+            .map_err(|cause| refusal::not_an_object(text, &cause))
     };
     match argument {
         Argument::Object(text) => parse(text).map(Some),

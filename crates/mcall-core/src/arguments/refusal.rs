@@ -30,7 +30,8 @@ pub(super) fn unknown_name(path: &str, name: &str, parent: &Shape) -> Error {
     let names: Vec<&str> = parent.parameters().into_iter().map(|(known, _)| known).collect();
     let full = member_path(path, &text::clip(name, 200));
     let head = name.split(['.', '[']).next().unwrap_or(name);
-    let near: Vec<_> = text::near(head, names.iter().copied()).iter().map(|near| member_path(path, near)).collect();
+    let near: Vec<_> =
+        text::near(head, names.iter().copied()).iter().map(|near| member_path(path, near)).collect();
     let hint = match near.first() {
         Some(nearest) if names.contains(&head) => format!("; give {nearest} as one value"),
         Some(nearest) => format!("; did you mean {nearest}?"),
@@ -66,7 +67,7 @@ pub(super) fn no_value(path: &str) -> Error {
 pub(super) fn wrong_value(path: &str, written: &str, shape: &Shape) -> Error {
     let (choices, written) = (shape.choices(), json::one_line(&text::clip(written, 80)).into_owned());
     if choices.is_empty() || shape.open_types().without(Types::NULL) != Types::NONE {
-        let expected = signature::type_name(shape, Detail::Members);
+        let expected = signature::type_name(shape, Detail::SIGNATURE);
         return Error::usage("invalid_value", format!("{path} takes {expected}, not {written}"));
     }
     let listed: Vec<_> = choices.iter().take(LISTED).map(|choice| json::one_line(choice)).collect();

@@ -103,5 +103,6 @@ fn depends_on(program: &Program, directory: &Path) -> bool {
 /// As `npm start`, `uv run` and `python -m` do.
 fn runs_the_project(command: &Path, arguments: &[String]) -> bool {
     let container = command.file_stem().is_some_and(|name| name == "docker" || name == "podman");
-    !container && arguments.first().is_some_and(|first| matches!(first.as_str(), "run" | "start" | "exec" | "-m"))
+    !container
+        && arguments.first().is_some_and(|first| matches!(first.as_str(), "run" | "start" | "exec" | "-m"))
 }

@@ -1,6 +1,8 @@
 //! Tool lists: their cache on disk, their schemas, how they are shown, and search.
 
 pub mod cache;
+mod describe;
+pub mod example;
 pub mod prose;
 pub mod schema;
 pub mod search;
@@ -11,6 +13,7 @@ use std::collections::HashSet;
 
 use serde::{Deserialize, Serialize};
 
+pub use describe::{describe, parameter_lines};
 pub use schema::Schema;
 pub use tool::Tool;
 
@@ -68,7 +71,8 @@ pub fn unknown_tool(server: &Server, wanted: &str, catalog: &Catalog) -> Error {
     }
     let permitted = catalog.tools.iter().filter(|tool| server.policy.permits(&tool.name, tool.read_only));
     let names: Vec<&str> = permitted.map(|tool| tool.name.as_str()).collect();
-    let error = Error::usage("unknown_tool", format!("{} has no tool {:?}", server.name, text::clip(wanted, 200)));
+    let error =
+        Error::usage("unknown_tool", format!("{} has no tool {:?}", server.name, text::clip(wanted, 200)));
     match text::near(wanted, names.iter().copied()) {
         near if !near.is_empty() => error.suggest(command(Some(near[0]))).detail("near", near),
         _ if names.len() <= 20 => error.suggest(listing).detail("tools", names),

@@ -9,6 +9,14 @@ pub fn one_line(text: &str) -> String {
     text.split_whitespace().collect::<Vec<_>>().join(" ")
 }
 
+/// `text` without blank lines, or the indentation that a docstring gives every line after its first.
+pub fn tidy(text: &str) -> String {
+    let lines: Vec<&str> = text.trim().lines().map(str::trim_end).filter(|line| !line.is_empty()).collect();
+    let indent = |line: &str| line.len() - line.trim_start_matches([' ', '\t']).len();
+    let shared = lines.iter().skip(1).map(|line| indent(line)).min().unwrap_or(0);
+    lines.iter().map(|line| &line[shared.min(indent(line))..]).collect::<Vec<_>>().join("\n")
+}
+
 /// One line of at most about `limit` characters, cut between words where the script has spaces.
 pub fn brief(text: &str, limit: usize) -> String {
     let line = one_line(text);
@@ -30,7 +38,8 @@ pub fn first_sentence(text: &str) -> String {
 /// The first line of prose, with the lines that it was wrapped onto.
 fn opening(text: &str) -> String {
     let is_markup = |line: &&str| {
-        !line.contains(char::is_alphanumeric) || line.starts_with('<') && line.ends_with('>') && !line.contains(' ')
+        !line.contains(char::is_alphanumeric)
+            || line.starts_with('<') && line.ends_with('>') && !line.contains(' ')
     };
     let mut lines = text.lines().map(str::trim).skip_while(is_markup);
     let mut opening = lines.next().unwrap_or_default().trim_start_matches(['#', '-', ' ']).to_owned();

@@ -41,7 +41,8 @@ pub(super) enum Others {
 
 /// The root is the first node.
 pub(super) fn read(root: &str) -> Vec<Node> {
-    let mut reader = Reader { root, sources: IndexMap::new(), children: HashMap::new(), budget: 32 * root.len() };
+    let mut reader =
+        Reader { root, sources: IndexMap::new(), children: HashMap::new(), budget: 32 * root.len() };
     reader.index(root);
     let mut nodes = Vec::new();
     while let Some((_, &source)) = reader.sources.get_index(nodes.len()) {
@@ -82,23 +83,34 @@ impl<'a> Reader<'a> {
         let properties = schema.object("properties").0.into_iter();
         let groups = ["anyOf", "oneOf"].map(|keyword| schema.items(keyword));
         // The items of a tuple differ by position, and are left to the server.
-        let item = schema.get("items").filter(|item| item.starts_with('{') && schema.get("prefixItems").is_none());
+        let item =
+            schema.get("items").filter(|item| item.starts_with('{') && schema.get("prefixItems").is_none());
         Node {
             types: types(&schema),
             choices: choices(&schema),
             properties: properties.map(|(name, source)| (name.into_owned(), self.index(source))).collect(),
-            required: schema.items("required").into_iter().filter_map(json::string).map(Cow::into_owned).collect(),
+            required: schema
+                .items("required")
+                .into_iter()
+                .filter_map(json::string)
+                .map(Cow::into_owned)
+                .collect(),
             others: self.others(&schema, target.is_none() && schema.get("$ref").is_some()),
             item: item.map(|source| self.index(source)),
             all_of: self.indices(target.into_iter().chain(schema.items("allOf")).collect()),
-            any_of: groups.into_iter().filter(|group| !group.is_empty()).map(|group| self.indices(group)).collect(),
+            any_of: groups
+                .into_iter()
+                .filter(|group| !group.is_empty())
+                .map(|group| self.indices(group))
+                .collect(),
             notes: NOTES.split(' ').filter_map(|name| Some((name, schema.get(name)?.to_owned()))).collect(),
         }
     }
 
     fn others(&mut self, schema: &Members<'a>, dangling: bool) -> Others {
         // These can bring in names that this view does not follow.
-        let mut unfollowed = "patternProperties then else dependentSchemas dependencies $dynamicRef".split(' ');
+        let mut unfollowed =
+            "patternProperties then else dependentSchemas dependencies $dynamicRef".split(' ');
         if dangling || unfollowed.any(|keyword| schema.get(keyword).is_some()) {
             return Others::Allowed(self.index("true"));
         }
@@ -142,7 +154,8 @@ fn types(schema: &Members) -> Types {
         None if schema.get("items").is_some() => vec![r#""array""#],
         None => Vec::new(),
     };
-    let known = |name: &str| Types::named().find(|(known, _)| known.eq_ignore_ascii_case(name.trim_matches('"')));
+    let known =
+        |name: &str| Types::named().find(|(known, _)| known.eq_ignore_ascii_case(name.trim_matches('"')));
     let named = names.into_iter().map(|name| known(name).map_or(Types::ANY, |(_, kind)| kind));
     let types = named.reduce(|all, kind| all | kind).unwrap_or(Types::ANY);
     if schema.is_true("nullable") { types | Types::NULL } else { types }

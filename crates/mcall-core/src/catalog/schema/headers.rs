@@ -12,13 +12,15 @@ const KEYWORD: &str = "x-mcp-header";
 pub(super) fn find(schema: &Schema) -> Result<Vec<HeaderParameter>, String> {
     let mut found = Vec::new();
     if schema.source.contains(KEYWORD) {
-        let tree = json::tree(&schema.source).map_err(|cause| format!("its schema cannot be read: {cause}"))?;
+        let tree =
+            json::tree(&schema.source).map_err(|cause| format!("its schema cannot be read: {cause}"))?;
         collect(&tree, Some(&[]), &mut found)?;
     }
     let (walk, mut names) = (schema.walk(), HashSet::new());
     let root = walk.root();
     for (path, name) in &found {
-        let types = path.iter().fold(root.clone(), |shape, key| shape.property(key)).types().without(Types::NULL);
+        let types =
+            path.iter().fold(root.clone(), |shape, key| shape.property(key)).types().without(Types::NULL);
         if types == Types::NONE || !(Types::STRING | Types::INTEGER | Types::BOOLEAN).has(types) {
             return Err(format!("{KEYWORD} {name:?} is not on a string, an integer or a boolean"));
         }

@@ -9,7 +9,7 @@ mod shape;
 mod types;
 
 pub(crate) use names::Unresolved;
-pub(crate) use shape::{Shape, Walk};
+pub(crate) use shape::{Identity, Shape, Walk};
 pub(crate) use types::Types;
 
 use super::Tool;
@@ -79,7 +79,9 @@ impl Schema {
 
 /// FastMCP sets a flag. The official Python SDK names its wrapper after the function.
 fn marks_wrapper(output: &Members, tool: &str) -> bool {
-    let named_for_tool = output.string("title").is_some_and(|title| title.strip_suffix("Output") == Some(tool));
+    let named_for_tool =
+        output.string("title").is_some_and(|title| title.strip_suffix("Output") == Some(tool));
     output.is_true("x-fastmcp-wrap-result")
-        || named_for_tool && matches!(output.object("properties").0.as_slice(), [(name, _)] if name == "result")
+        || named_for_tool
+            && matches!(output.object("properties").0.as_slice(), [(name, _)] if name == "result")
 }

@@ -42,7 +42,10 @@ impl<'a> Shape<'a> {
             return vec![exact];
         }
         let (folded, dots) = (fold_name(name), name.matches('.').count());
-        names.into_iter().filter(|known| fold_name(known) == folded && known.matches('.').count() == dots).collect()
+        names
+            .into_iter()
+            .filter(|known| fold_name(known) == folded && known.matches('.').count() == dots)
+            .collect()
     }
 
     /// The first key of a dotted name, and how many bytes of the name it stands for.

@@ -27,9 +27,14 @@ impl<'a> Walk<'a> {
         Self { nodes, tank, fuel: Cell::new(tank) }
     }
 
+    /// The whole schema, of whatever type.
+    pub fn top(&self) -> Shape<'_> {
+        self.shape([vec![0]])
+    }
+
     /// The object of a tool's arguments.
     pub fn root(&self) -> Shape<'_> {
-        let mut root = self.shape([vec![0]]);
+        let mut root = self.top();
         root.variants.retain(|variant| types(variant).has(Types::OBJECT));
         if root.variants.is_empty() { self.anything() } else { root }
     }
@@ -50,7 +55,12 @@ impl<'a> Walk<'a> {
         Shape { walk: self, variants }
     }
 
-    fn extend(&self, mut variants: Vec<Variant<'a>>, all: &[usize], chain: &mut Vec<usize>) -> Option<Vec<Variant<'a>>> {
+    fn extend(
+        &self,
+        mut variants: Vec<Variant<'a>>,
+        all: &[usize],
+        chain: &mut Vec<usize>,
+    ) -> Option<Vec<Variant<'a>>> {
         for &index in all {
             // A node that includes itself adds nothing the second time.
             if chain.contains(&index) || chain.len() == MAX_CHAIN {
@@ -90,6 +100,10 @@ impl<'a> Walk<'a> {
 fn weight(node: &Node) -> usize {
     1 + node.properties.len() + node.required.len() + node.choices.as_ref().map_or(0, Vec::len)
 }
+
+/// Equal for two shapes whose members are given by the same parts of the schema.
+#[derive(Clone, PartialEq, Eq, Hash)]
+pub(crate) struct Identity(Vec<*const Node>);
 
 /// A value fits if it fits any variant.
 #[derive(Clone)]
@@ -146,7 +160,8 @@ impl<'a> Shape<'a> {
             }
             count += 1;
         }
-        let mut parameters: Vec<_> = requirers.into_iter().map(|(name, times)| (name, times == count)).collect();
+        let mut parameters: Vec<_> =
+            requirers.into_iter().map(|(name, times)| (name, times == count)).collect();
         parameters.sort_by_key(|&(_, required)| !required);
         parameters
     }
@@ -169,7 +184,10 @@ impl<'a> Shape<'a> {
 
     /// The shape of members that are not listed.
     pub fn other(&self) -> Shape<'a> {
-        self.inner(Types::OBJECT, |node| if let Others::Allowed(index) = node.others { Some(index) } else { None })
+        self.inner(
+            Types::OBJECT,
+            |node| if let Others::Allowed(index) = node.others { Some(index) } else { None },
+        )
     }
 
     pub fn item(&self) -> Shape<'a> {
@@ -199,6 +217,12 @@ impl<'a> Shape<'a> {
             lists.insert(required(variant).into_iter().filter(|name| !is_given(name)).collect());
         }
         lists.into_iter().collect()
+    }
+
+    pub fn identity(&self) -> Identity {
+        let nodes =
+            self.variants.iter().flatten().filter(|node| node.properties.len() + node.required.len() > 0);
+        Identity(nodes.map(|&node| std::ptr::from_ref(node)).collect())
     }
 
     /// Each variant as a shape of its own.

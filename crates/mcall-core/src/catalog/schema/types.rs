@@ -31,7 +31,9 @@ impl Types {
             Some(b'[') => Self::ARRAY,
             Some(b'{') => Self::OBJECT,
             Some(b'n') => Self::NULL,
-            _ if json.parse().is_ok_and(|number: f64| number.fract() > 0.0 || number.fract() < 0.0) => Self::NUMBER,
+            _ if json.parse().is_ok_and(|number: f64| number.fract() > 0.0 || number.fract() < 0.0) => {
+                Self::NUMBER
+            }
             _ => Self::INTEGER,
         }
     }
