@@ -128,3 +128,6 @@ fn without_padding(text: &str) -> &str {
 fn member_path(parent: &str, name: &str) -> String {
     if parent.is_empty() { name.to_owned() } else { format!("{parent}.{name}") }
 }
+
+#[cfg(test)]
+mod tests;

@@ -84,10 +84,14 @@ impl Example {
         if self.open.len() == MAX_OBJECTS || self.open.contains(&identity) && !shape.parameters().is_empty() {
             return None;
         }
+        let is_nested = !self.open.is_empty();
         self.open.push(identity);
-        let mut required = shape.parameters().into_iter().filter(|&(_, required)| required);
-        let object = required.try_fold(json::Object::new(), |object, (name, _)| {
-            Some(object.raw(name, &self.value(&shape.property(name), name, 0)?))
+        // A nested object shows one member even if none is required: `{}` would teach nothing.
+        let parameters = shape.parameters().into_iter().enumerate();
+        let mut shown = parameters.take_while(|&(index, (_, required))| required || is_nested && index == 0);
+        let object = shown.try_fold(json::Object::new(), |object, (_, (name, required))| {
+            let value = self.value(&shape.property(name), name, 0);
+            (value.is_some() || !required).then(|| object.optional(name, value.as_deref()))
         });
         self.open.pop();
         object.map(json::Object::finish)

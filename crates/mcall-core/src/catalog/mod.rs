@@ -79,3 +79,6 @@ pub fn unknown_tool(server: &Server, wanted: &str, catalog: &Catalog) -> Error {
         _ => error.suggest(listing),
     }
 }
+
+#[cfg(test)]
+mod tests;

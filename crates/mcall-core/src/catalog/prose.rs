@@ -35,23 +35,31 @@ pub fn first_sentence(text: &str) -> String {
     brief(paragraph[..sentence_end(&paragraph)].trim_end_matches(':'), SENTENCE_LIMIT)
 }
 
-/// The first line of prose, with the lines that it was wrapped onto.
+/// The first line of prose, with the lines that it was wrapped onto. A section headed "Purpose" comes first.
 fn opening(text: &str) -> String {
-    let is_markup = |line: &&str| {
-        !line.contains(char::is_alphanumeric)
-            || line.starts_with('<') && line.ends_with('>') && !line.contains(' ')
-    };
-    let mut lines = text.lines().map(str::trim).skip_while(is_markup);
-    let mut opening = lines.next().unwrap_or_default().trim_start_matches(['#', '-', ' ']).to_owned();
+    let lines = text.lines().map(str::trim);
+    let purpose = lines.clone().position(|line| is_markup(line) && line.contains("Purpose"));
+    let mut lines = lines.skip(purpose.unwrap_or(0)).skip_while(|line| is_markup(line));
+    let first = lines.next().unwrap_or(text.trim());
+    let mut opening = first.trim_start_matches(['#', '-', ' ']).trim_start_matches("1. ").to_owned();
     for line in lines.take(8) {
         let wrapped = line.starts_with(|c: char| c.is_lowercase() || c == '(')
-            || opening.len() >= 60 && line.starts_with(char::is_alphanumeric) && !line.ends_with(':');
+            || opening.len() >= 60 && line.starts_with(char::is_alphabetic) && !line.ends_with(':');
         if !wrapped || opening.ends_with(':') {
             break;
         }
         opening = opening + " " + line;
     }
     opening
+}
+
+/// A blank line, a rule, a lone tag, or a heading of one word.
+fn is_markup(line: &str) -> bool {
+    match line.split(' ').filter(|word| word.contains(|c: char| c.is_ascii_alphanumeric())).count() {
+        0 => !line.contains(char::is_alphanumeric),
+        1 => line.ends_with(':') || line.starts_with('#') || line.starts_with('<') && line.ends_with('>'),
+        _ => false,
+    }
 }
 
 fn sentence_end(line: &str) -> usize {
@@ -71,8 +79,6 @@ fn sentence_end(line: &str) -> usize {
 
 fn is_abbreviation(before: &str) -> bool {
     let word = before.rsplit(' ').next().unwrap_or_default();
-    let numbers_a_list = word.len() == before.len() && word.bytes().all(|byte| byte.is_ascii_digit());
-    numbers_a_list
-        || word.ends_with('.')
+    word.ends_with('.')
         || "e.g i.e eg vs incl approx u.s".split(' ').any(|short| word.eq_ignore_ascii_case(short))
 }

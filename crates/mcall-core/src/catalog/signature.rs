@@ -81,7 +81,9 @@ fn members(object: &Shape, detail: Detail) -> Option<String> {
 
 fn choices(shape: &Shape, detail: Detail) -> Vec<String> {
     let (mut shown, mut length) = (Vec::new(), 0);
-    for name in shape.choices().into_iter().filter(|json| *json != "null").map(literal) {
+    // Beside any string, named ones are still a hint. Beside any boolean, `true` is not.
+    let covered = (shape.open_types() & Types::BOOLEAN) | Types::NULL;
+    for name in shape.choices().into_iter().filter(|json| !covered.has(Types::of(json))).map(literal) {
         length += name.len() + 1;
         if length > detail.choices && !shown.is_empty() {
             shown.push("…".into());
