@@ -36,7 +36,7 @@ impl Catalog {
         for (index, definition) in definitions.iter().enumerate() {
             match Tool::parse(definition) {
                 Ok(tool) if names.insert(tool.name.clone()) => tools.push(tool),
-                Ok(tool) => warnings.push(format!("tool {} is listed twice; the first is used", tool.name)),
+                Ok(tool) => warnings.push(format!("tool {:?} is listed twice; the first is used", tool.name)),
                 Err(cause) => warnings.push(format!("tool {} of the list is left out: {cause}", index + 1)),
             }
         }

@@ -1,8 +1,19 @@
 //! Shortens what servers write.
 
-use crate::text;
+use std::borrow::Cow;
+
+use crate::{json, text};
 
 const SENTENCE_LIMIT: usize = 160;
+
+/// A name or URI for a listing: quoted if it could break the line or pass for two.
+pub fn label(name: &str) -> Cow<'_, str> {
+    if name.contains(|c: char| c.is_control() || c.is_whitespace()) {
+        json::quote(name).into()
+    } else {
+        name.into()
+    }
+}
 
 /// The words of `text` with one space between them.
 pub fn one_line(text: &str) -> String {
@@ -38,8 +49,9 @@ pub fn first_sentence(text: &str) -> String {
 /// The first line of prose, with the lines that it was wrapped onto. A section headed "Purpose" comes first.
 fn opening(text: &str) -> String {
     let lines = text.lines().map(str::trim);
-    let purpose = lines.clone().position(|line| is_markup(line) && line.contains("Purpose"));
-    let mut lines = lines.skip(purpose.unwrap_or(0)).skip_while(|line| is_markup(line));
+    let purpose =
+        lines.clone().position(|line| line.len() < 16 && line.trim_end_matches(':').ends_with("Purpose"));
+    let mut lines = lines.skip(purpose.map_or(0, |heading| heading + 1)).skip_while(|line| is_markup(line));
     let first = lines.next().unwrap_or(text.trim());
     let mut opening = first.trim_start_matches(['#', '-', ' ']).trim_start_matches("1. ").to_owned();
     for line in lines.take(8) {

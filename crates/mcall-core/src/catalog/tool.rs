@@ -24,9 +24,6 @@ impl Tool {
     pub(super) fn parse(definition: &str) -> Result<Self, &'static str> {
         let members = Members::parse(definition).map_err(|_| "it is not an object")?;
         let name = members.string("name").filter(|name| !name.is_empty()).ok_or("it has no name")?;
-        if name.contains(char::is_control) {
-            return Err("its name holds a control character");
-        }
         Ok(Self {
             name: name.into_owned(),
             read_only: members.object("annotations").is_true("readOnlyHint"),
@@ -39,7 +36,7 @@ impl Tool {
     /// `server/name(required, optional?:type)`; an empty `server` leaves out the prefix.
     pub fn signature(&self, server: &str) -> String {
         let slash = if server.is_empty() { "" } else { "/" };
-        format!("{server}{slash}{}({})", self.name, self.parameters)
+        format!("{server}{slash}{}({})", prose::label(&self.name), self.parameters)
     }
 
     /// The whole description, or else the title. This parses the definition.
