@@ -57,6 +57,7 @@ pub struct RemoteSettings {
 }
 
 #[derive(Default, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
 pub struct OAuthSettings {
     pub disabled: bool,
     pub client_id: Option<String>,

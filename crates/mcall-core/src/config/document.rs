@@ -100,7 +100,7 @@ fn find_key(text: &str, from: usize, name: &str) -> Option<usize> {
     let is_key = |at: &usize| {
         let before = text[..*at].trim_end_matches(['"', '\'']);
         let after = text[at + name.len()..].trim_start_matches(['"', '\'', ' ']);
-        let starts = before.ends_with("servers.") || before.trim_end_matches(' ').ends_with('\n');
+        let starts = before.ends_with("servers.") || before.trim_end_matches(' ').ends_with(['\n', '{', ',']);
         starts && after.starts_with([']', '.', ':', '='])
     };
     text[from..].match_indices(name).map(|(at, _)| from + at).find(is_key)

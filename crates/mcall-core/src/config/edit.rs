@@ -1,12 +1,181 @@
 //! Changes to our own files, which keep the comments and order that a person gave them.
 
-use std::fs::File;
+use std::path::{Path, PathBuf};
 
-use crate::{Caller, Result, storage};
+use jsonc_parser::cst::{CstInputValue, CstObject, CstObjectProp, CstRootNode};
+use serde_json::Value;
 
-/// Held while any file of ours is read, changed and written. It lies with the user's, so projects stay clean.
-pub(super) fn lock(caller: &Caller) -> Result<File> {
-    let path = caller.config_directory().join(".lock");
-    let locked = storage::open_lock(&path).and_then(|file| file.lock().map(|()| file));
-    locked.map_err(|error| storage::file_error("lock", &path, &error))
+use super::contents::{Contents, VERSION};
+use super::document::{self, Format};
+use super::entry::Entry;
+use super::hosts::{self, HOSTS};
+use super::loader::Loader;
+use super::sources::{Places, named_file, own_file};
+use super::trust;
+use crate::{Caller, Error, Result, json, storage, text};
+
+/// Adds an entry to the user's file, to the one that the caller named, or to the project's. Returns the file.
+pub fn add(name: &str, entry: &Value, to_project: bool, caller: &Caller) -> Result<PathBuf> {
+    let path = match named_file(caller) {
+        _ if to_project => Places::new(caller).workspace().join(hosts::own().project_files),
+        Some(named) => named,
+        None => own_file(caller),
+    };
+    change(&path, caller, |root, contents| {
+        match contents.top.entries.get(name) {
+            None => drop(servers(root, contents).append(name, input(entry))),
+            Some(same) if json::tree(&same.json).is_ok_and(|same| same == *entry) => {}
+            Some(_) => {
+                let message = format!("{} has another server named {name:?}", path.display());
+                let remove = text::command(["remove", name]);
+                return Err(Error::usage("server_exists", message).suggest(remove));
+            }
+        }
+        Ok(())
+    })?;
+    if to_project {
+        trust::approve_own(&path, name, entry, caller)?;
+    }
+    Ok(path)
+}
+
+pub fn remove(entry: &Entry, caller: &Caller) -> Result<()> {
+    if !(entry.is_named || entry.host.is_own()) || !is_ours(&entry.source, entry.host) {
+        return Err(foreign(&entry.source).suggest(entry.command("disable", caller)));
+    }
+    change(&entry.source, caller, |root, contents| {
+        named(&servers(root, contents), &entry.name).for_each(CstObjectProp::remove);
+        Ok(())
+    })?;
+    // A later entry of this name starts afresh.
+    if entry.source != own_file(caller) && own_file(caller).exists() {
+        record(entry, None, caller)?;
+    }
+    Ok(())
+}
+
+/// Switches an entry of the user's own file in place, and records the choice there for any other.
+pub fn set_enabled(entry: &Entry, enabled: bool, caller: &Caller) -> Result<()> {
+    if entry.enabled == enabled {
+        return Ok(());
+    }
+    if entry.source == own_file(caller) && entry.definition.json.starts_with('{') && !entry.is_confined() {
+        return change(&entry.source, caller, |root, contents| {
+            let Some(object) =
+                named(&servers(root, contents), &entry.name).last().and_then(|it| it.object_value())
+            else {
+                return Ok(());
+            };
+            named(&object, "enabled").chain(named(&object, "disabled")).for_each(CstObjectProp::remove);
+            if !enabled {
+                object.append("disabled", CstInputValue::Bool(true));
+            }
+            Ok(())
+        });
+    }
+    // Where the host agrees nothing is recorded, so that switching it off there still counts.
+    if enabled {
+        record(entry, None, caller)?;
+        let config = Loader::default().load(caller)?;
+        if config
+            .entries
+            .iter()
+            .any(|now| now.enabled && (&now.source, &now.name) == (&entry.source, &entry.name))
+        {
+            return Ok(());
+        }
+    }
+    record(entry, Some(enabled), caller)
+}
+
+fn record(entry: &Entry, enabled: Option<bool>, caller: &Caller) -> Result<()> {
+    change(&own_file(caller), caller, |root, _| {
+        let source = entry.source.to_string_lossy();
+        let files = child(root, "enabled");
+        let names = child(&files, &source);
+        named(&names, &entry.name).for_each(CstObjectProp::remove);
+        if let Some(enabled) = enabled {
+            names.append(&entry.name, CstInputValue::Bool(enabled));
+        }
+        for (parent, name, object) in [(&files, &*source, &names), (root, "enabled", &files)] {
+            if object.properties().is_empty() {
+                named(parent, name).for_each(CstObjectProp::remove);
+            }
+        }
+        Ok(())
+    })
+}
+
+/// Edits a file that reads without fault, or starts one.
+fn change(
+    path: &Path,
+    caller: &Caller,
+    edit: impl FnOnce(&CstObject, &Contents) -> Result<()>,
+) -> Result<()> {
+    let _lock = trust::lock(caller)?;
+    let before = if path.exists() { document::read(path)? } else { String::new() };
+    let contents = Contents::parse(path, before.clone(), (path == own_file(caller)).then(hosts::own))?;
+    if !is_ours(path, &HOSTS[contents.host]) || path.exists() && !path.is_file() {
+        return Err(foreign(path).suggest("run the command without -c and without a config variable"));
+    }
+    let unfit = |line| document::invalid(path, line, "it must be an object, and so must \"mcpServers\"");
+    let tree = CstRootNode::parse(&before, &Default::default())
+        .map_err(|error| unfit(Some(error.line_display())))?;
+    let root = tree.object_value_or_create().ok_or_else(|| unfit(None))?;
+    if named(&root, "mcpServers").any(|servers| servers.array_value().is_some()) {
+        return Err(unfit(None));
+    }
+    if root.get("version").is_none() && !is_bare(&root, &contents) {
+        root.append("version", CstInputValue::Number(VERSION.to_string()));
+    }
+    edit(&root, &contents)?;
+    storage::save(path, tree.to_string().as_bytes())
+        .map_err(|error| storage::file_error("write", path, &error))
+}
+
+/// A plain `mcp.json` is anyone's; every other name and root key in the table of hosts is some program's.
+fn is_ours(path: &Path, read_as: &hosts::Host) -> bool {
+    let is_common = |host: &hosts::Host| host.is_own() || host.project_files == "mcp.json";
+    Format::of(path) == Format::Json
+        && is_common(read_as)
+        && hosts::with_file_name(path).first().is_none_or(|host| is_common(host))
+}
+
+fn foreign(path: &Path) -> Error {
+    Error::usage(
+        "foreign_config",
+        format!("{} is another program's file, which mcall never writes", path.display()),
+    )
+}
+
+fn is_bare(root: &CstObject, contents: &Contents) -> bool {
+    root.get("mcpServers").is_none() && !contents.top.entries.is_empty()
+}
+
+fn servers(root: &CstObject, contents: &Contents) -> CstObject {
+    if is_bare(root, contents) { root.clone() } else { child(root, "mcpServers") }
+}
+
+/// The object under a key. Of a key that is repeated, the last is the one that is read.
+fn child(parent: &CstObject, name: &str) -> CstObject {
+    named(parent, name)
+        .last()
+        .map_or_else(|| parent.object_value_or_set(name), |last| last.object_value_or_set())
+}
+
+fn named(object: &CstObject, name: &str) -> impl Iterator<Item = CstObjectProp> {
+    object.properties().into_iter().filter(move |property| property.decoded_name().as_deref() == Some(name))
+}
+
+fn input(value: &Value) -> CstInputValue {
+    match value {
+        Value::Null => CstInputValue::Null,
+        Value::Bool(switch) => CstInputValue::Bool(*switch),
+        Value::Number(number) => CstInputValue::Number(number.to_string()),
+        Value::String(text) => CstInputValue::String(text.clone()),
+        Value::Array(items) => CstInputValue::Array(items.iter().map(input).collect()),
+        Value::Object(members) => {
+            CstInputValue::Object(members.iter().map(|(name, value)| (name.clone(), input(value))).collect())
+        }
+    }
 }

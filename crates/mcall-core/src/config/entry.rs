@@ -8,7 +8,7 @@ use super::hosts::{self, Host};
 use super::resolve::{self, Origin};
 use super::server::{Flavor, Server};
 use super::sources::Places;
-use crate::{Error, Result, text};
+use crate::{Caller, Error, Result, text};
 
 #[derive(Clone)]
 pub struct Entry {
@@ -59,7 +59,7 @@ impl Entry {
     pub(super) fn resolve(&self, places: &Places) -> Result<Server> {
         if !self.enabled {
             let error = Error::usage("server_disabled", format!("server {:?} is disabled", self.name));
-            return Err(error.suggest(self.command("enable", places)));
+            return Err(error.suggest(self.command("enable", places.caller)));
         }
         if !self.trusted {
             return Err(self.fault().unwrap_or_else(|| self.untrusted(places)));
@@ -82,13 +82,13 @@ impl Entry {
         let message = format!("server {:?} ({}) {reason} and is not approved", self.name, self.place());
         Error::usage("untrusted_server", message)
             .detail("file", self.source.to_string_lossy())
-            .suggest(self.command("trust", places))
+            .suggest(self.command("trust", places.caller))
     }
 
     /// A command on this entry, which finds the same file.
-    fn command(&self, verb: &str, places: &Places) -> String {
+    pub fn command(&self, verb: &str, caller: &Caller) -> String {
         let file = self.source.to_string_lossy();
-        let config = places.caller.config.is_some().then_some(["-c", &*file]);
+        let config = caller.config.is_some().then_some(["-c", &*file]);
         let guard = self.name.starts_with('-').then_some("--");
         text::command(config.into_iter().flatten().chain([verb]).chain(guard).chain([self.name.as_str()]))
     }

@@ -58,7 +58,7 @@ pub fn words(words: &[String]) -> Vec<String> {
 
 /// One argument: a URL, `name=value`, `Name: value`, JSON, a script, or a token by itself.
 pub fn word(text: &str) -> String {
-    if text.trim().contains(char::is_whitespace) || text.starts_with('{') {
+    if text.contains(is_separator) && !is_url(text) || text.starts_with('{') {
         return phrase(text);
     }
     let split = text.find(['=', ':']).map(|at| (&text[..at], &text[at..=at], &text[at + 1..]));
@@ -75,7 +75,6 @@ pub fn word(text: &str) -> String {
 
 /// Text of several words, each of which is hidden if the one before names a secret.
 fn phrase(text: &str) -> String {
-    let is_separator = |c: char| c.is_whitespace() || "\"',;".contains(c);
     let (mut shown, mut is_next_secret) = (String::new(), false);
     for part in text.split_inclusive(is_separator) {
         let body = part.trim_end_matches(is_separator);
@@ -93,6 +92,14 @@ fn phrase(text: &str) -> String {
         shown += &part[body.len()..];
     }
     shown
+}
+
+fn is_separator(c: char) -> bool {
+    c.is_whitespace() || "\"',;".contains(c)
+}
+
+fn is_url(text: &str) -> bool {
+    text.contains("://") && !text.contains([' ', ';', '"'])
 }
 
 pub(super) fn is_secret_name(name: &str) -> bool {

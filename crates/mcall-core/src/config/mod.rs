@@ -7,6 +7,7 @@
 mod cache;
 mod contents;
 mod definition;
+mod describe;
 mod dialect;
 mod document;
 mod dotenv;
@@ -19,6 +20,8 @@ mod loader;
 pub mod mask;
 mod merged;
 mod policy;
+#[cfg(test)]
+mod properties;
 mod references;
 mod resolve;
 mod server;
@@ -28,6 +31,7 @@ mod targets;
 mod trust;
 mod variables;
 
+pub use describe::Purpose;
 pub use entry::Entry;
 pub use loader::Loader;
 pub use merged::{Config, File};

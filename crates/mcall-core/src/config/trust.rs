@@ -1,14 +1,17 @@
 //! The user's approvals. They are kept with the user's config, where no project can write them.
 
 use std::collections::BTreeMap;
+use std::fs::File;
 use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
+use serde_json::Value;
 
 use super::contents::{VERSION, check_version};
 use super::definition::Definition;
-use super::document;
+use super::dialect::Dialect;
 use super::entry::Entry;
+use super::{document, hosts};
 use crate::json::{self, Members};
 use crate::{Caller, Result, storage};
 
@@ -59,14 +62,33 @@ fn seal(definition: &Definition) -> String {
 
 /// Approves entries as they were loaded, whatever their files hold by now.
 pub fn approve(entries: &[&Entry], caller: &Caller) -> Result<()> {
+    save(entries.iter().map(|entry| (&*entry.source, &*entry.name, &*entry.definition)), caller)
+}
+
+/// Approves an entry that the user has just written through `add`.
+pub fn approve_own(file: &Path, name: &str, entry: &Value, caller: &Caller) -> Result<()> {
+    save([(file, name, &Dialect::of(hosts::own()).read(&entry.to_string(), 1))], caller)
+}
+
+fn save<'a>(
+    entries: impl IntoIterator<Item = (&'a Path, &'a str, &'a Definition)>,
+    caller: &Caller,
+) -> Result<()> {
     let path = file(caller);
-    let _lock = super::edit::lock(caller)?;
+    let _lock = lock(caller)?;
     let mut approvals = if path.exists() { Approvals::read(&path)? } else { Approvals::default() };
     approvals.version = VERSION;
-    for entry in entries {
-        let seals = approvals.files.entry(entry.source.to_string_lossy().into_owned()).or_default();
-        seals.insert(entry.name.clone(), seal(&entry.definition));
+    for (source, name, definition) in entries {
+        let seals = approvals.files.entry(source.to_string_lossy().into_owned()).or_default();
+        seals.insert(name.to_owned(), seal(definition));
     }
     let text = serde_json::to_string_pretty(&approvals).expect("keys are strings") + "\n";
     storage::save(&path, text.as_bytes()).map_err(|error| storage::file_error("write", &path, &error))
+}
+
+/// Held while any file of ours is read, changed and written. It lies with the user's, so projects stay clean.
+pub fn lock(caller: &Caller) -> Result<File> {
+    let path = caller.config_directory().join(".lock");
+    let locked = storage::open_lock(&path).and_then(|file| file.lock().map(|()| file));
+    locked.map_err(|error| storage::file_error("lock", &path, &error))
 }
