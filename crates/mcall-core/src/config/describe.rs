@@ -119,7 +119,7 @@ impl Purpose {
 }
 
 /// The members of an object that say something.
-fn present(object: Value) -> Map<String, Value> {
+pub(super) fn present(object: Value) -> Map<String, Value> {
     let Value::Object(mut members) = object else { return Map::new() };
     members.retain(|_, value| match value {
         Value::Null | Value::Bool(false) => false,

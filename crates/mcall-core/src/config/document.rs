@@ -9,6 +9,7 @@ use jsonc_parser::Scanner;
 use jsonc_parser::tokens::Token;
 use serde_json::Value;
 
+use super::yaml;
 use crate::{Error, Result, json, storage, text};
 
 const MAX_BYTES: u64 = 64 << 20;
@@ -155,13 +156,10 @@ fn from_toml(text: &str) -> Result<String, Fault> {
 }
 
 fn from_yaml(text: &str) -> Result<String, Fault> {
-    let options = serde_saphyr::options! { strict_booleans: true, with_snippet: false };
-    serde_saphyr::from_str_with_options::<Value>(text, options).map(|tree| tree.to_string()).map_err(
-        |error| {
-            // The parser's own words may quote the file.
-            let at = error.location();
-            let column = at.map(|at| format!(" at column {}", at.column())).unwrap_or_default();
-            (at.map(|at| at.line() as usize), format!("it is not valid YAML{column}"))
-        },
-    )
+    yaml::to_json(text).map_err(|error| {
+        // The parser's own words may quote the file.
+        let at = error.location();
+        let column = at.map(|at| format!(" at column {}", at.column())).unwrap_or_default();
+        (at.map(|at| at.line() as usize), format!("it is not valid YAML{column}"))
+    })
 }

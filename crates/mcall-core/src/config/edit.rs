@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 use jsonc_parser::cst::{CstInputValue, CstObject, CstObjectProp, CstRootNode};
 use serde_json::Value;
 
+use super::addition::Addition;
 use super::contents::{Contents, VERSION};
 use super::document::{self, Format};
 use super::entry::Entry;
@@ -15,12 +16,14 @@ use super::trust;
 use crate::{Caller, Error, Result, json, storage, text};
 
 /// Adds an entry to the user's file, to the one that the caller named, or to the project's. Returns the file.
-pub fn add(name: &str, entry: &Value, to_project: bool, caller: &Caller) -> Result<PathBuf> {
-    let path = match named_file(caller) {
-        _ if to_project => Places::new(caller).workspace().join(hosts::own().project_files),
-        Some(named) => named,
-        None => own_file(caller),
+pub fn add(mut addition: Addition, to_project: bool, caller: &Caller) -> Result<PathBuf> {
+    let project = to_project.then(|| Places::new(caller).workspace());
+    let path = match project {
+        Some(root) => root.join(hosts::own().project_files),
+        None => named_file(caller).unwrap_or_else(|| own_file(caller)),
     };
+    addition.anchor(project, caller);
+    let Addition { name, entry } = &addition;
     change(&path, caller, |root, contents| {
         match contents.top.entries.get(name) {
             None => drop(servers(root, contents).append(name, input(entry))),
@@ -59,13 +62,12 @@ pub fn set_enabled(entry: &Entry, enabled: bool, caller: &Caller) -> Result<()> 
     if entry.enabled == enabled {
         return Ok(());
     }
-    if entry.source == own_file(caller) && entry.definition.json.starts_with('{') && !entry.is_confined() {
+    if entry.source == own_file(caller) {
         return change(&entry.source, caller, |root, contents| {
-            let Some(object) =
-                named(&servers(root, contents), &entry.name).last().and_then(|it| it.object_value())
-            else {
-                return Ok(());
-            };
+            let object = named(&servers(root, contents), &entry.name).last().and_then(|it| it.object_value());
+            let object = object.ok_or_else(|| {
+                entry.fault().unwrap_or_else(|| document::invalid(&entry.source, None, "it has just changed"))
+            })?;
             named(&object, "enabled").chain(named(&object, "disabled")).for_each(CstObjectProp::remove);
             if !enabled {
                 object.append("disabled", CstInputValue::Bool(true));

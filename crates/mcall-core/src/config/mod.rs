@@ -4,6 +4,7 @@
 //! `contents` finds its entries, and `dialect` reads each into a `definition`, which `cache` keeps. `loader`
 //! merges them under `trust` and `switches`. Only when an entry is used does `resolve` expand its `variables`.
 
+mod addition;
 mod cache;
 mod contents;
 mod definition;
@@ -30,7 +31,9 @@ mod switches;
 mod targets;
 mod trust;
 mod variables;
+mod yaml;
 
+pub use addition::Addition;
 pub use describe::Purpose;
 pub use entry::Entry;
 pub use loader::Loader;

@@ -106,6 +106,12 @@ proptest! {
     }
 
     #[test]
+    fn a_yaml_argument_keeps_its_spelling(word in "[0-9][0-9a-fx._]{0,24}|True|no|1e999|\\.inf") {
+        let text = format!("# é\r\nextensions:\r\n  s:\r\n    cmd: c\r\n    args:\r\n    - &a {word} # b\r\n    - *a");
+        prop_assert_eq!(&settings("a.yaml", text)["args"], &json!([word, word]));
+    }
+
+    #[test]
     fn no_entry_hides_its_neighbour(entry in values(), row in 0..HOSTS.len()) {
         let host = &HOSTS[row];
         let servers = json!({"other": entry, "s": {"command": "c"}});

@@ -1,0 +1,88 @@
+//! The entry that `add` stores for what the user typed. It is checked, and its references stay unexpanded.
+
+use std::path::Path;
+
+use serde_json::{Map, Value, json};
+
+use super::references::{self, Piece};
+use super::variables::Syntax;
+use super::{mask, resolve};
+use crate::{Caller, Error, Result};
+
+pub struct Addition {
+    pub(super) name: String,
+    pub(super) entry: Value,
+}
+
+impl Addition {
+    pub fn remote(name: &str, url: &str, headers: &[(String, String)]) -> Result<Self> {
+        if !has_reference(url) {
+            resolve::checked_url(url)?;
+        }
+        let mut checked = Vec::new();
+        for (name, value) in headers {
+            resolve::set_header(&mut checked, name, value)?;
+        }
+        Self::new(name, json!({"url": url, "headers": Value::from_iter(checked)}))
+    }
+
+    /// `words` is a command with its arguments, or a whole command line. Each of `env` is `NAME=VALUE` or `NAME`.
+    pub fn local(name: &str, words: &[String], env: &[String], caller: &Caller) -> Result<Self> {
+        let mut words = match words {
+            [line] => resolve::split_command(line, line, &caller.directory)?,
+            _ => words.to_vec(),
+        };
+        if words.first().is_none_or(|command| command.trim().is_empty()) {
+            return Err(refused("the command is empty", "mcall add NAME --stdio COMMAND [ARG]..."));
+        }
+        let command = words.remove(0);
+        let env = env.iter().map(|setting| variable(setting)).collect::<Result<Map<_, _>>>()?;
+        Self::new(name, json!({"command": command, "args": words, "env": env}))
+    }
+
+    /// Makes a relative path to the program mean the same wherever the entry is used: from `project`, or anywhere.
+    pub(super) fn anchor(&mut self, project: Option<&Path>, caller: &Caller) {
+        let Some(Value::String(command)) = self.entry.get_mut("command") else { return };
+        let is_relative = command.contains(std::path::is_separator) && Path::new(command).is_relative();
+        if is_relative && !command.starts_with('~') && !has_reference(command) {
+            let inside = project.and_then(|root| caller.directory.strip_prefix(root).ok());
+            let base = inside.map_or_else(|| caller.directory.clone(), |inside| Path::new(".").join(inside));
+            let path: std::path::PathBuf = base.join(&command).components().collect();
+            *command = path.to_string_lossy().into_owned();
+        }
+    }
+
+    fn new(name: &str, entry: Value) -> Result<Self> {
+        if name.trim().is_empty()
+            || name.starts_with('-')
+            || name.contains("://")
+            || name.contains(char::is_control)
+        {
+            let cause = format!("{:?} cannot be a server's name", mask::word(name));
+            return Err(refused(&cause, "mcall add NAME URL"));
+        }
+        Ok(Self { name: name.to_owned(), entry: super::describe::present(entry).into() })
+    }
+}
+
+fn variable(setting: &str) -> Result<(String, Value)> {
+    let (name, value) = match setting.split_once('=') {
+        Some((name, value)) => (name, value.to_owned()),
+        None => (setting, format!("${{{setting}}}")),
+    };
+    if name.is_empty() || name.contains(char::is_whitespace) || name == setting && !has_reference(&value) {
+        return Err(refused(
+            "-e takes NAME=VALUE, or a variable's name",
+            "mcall add NAME -e KEY --stdio COMMAND",
+        ));
+    }
+    Ok((name.to_owned(), value.into()))
+}
+
+fn has_reference(text: &str) -> bool {
+    references::pieces(text, Syntax::Braces).any(|piece| matches!(piece, Piece::Reference(_)))
+}
+
+fn refused(cause: &str, usage: &str) -> Error {
+    resolve::invalid(cause).suggest(usage)
+}
