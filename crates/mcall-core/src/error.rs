@@ -58,6 +58,20 @@ impl Error {
         Self::new(Kind::Usage, code, message)
     }
 
+    pub fn interrupted() -> Self {
+        Self::new(
+            Kind::Interrupted,
+            "interrupted",
+            "interrupted: a cancellation was sent, but the call may have run",
+        )
+        .suggest("check its effect before you repeat it")
+    }
+
+    pub fn request_too_large() -> Self {
+        Self::usage("message_too_large", "the request is past the limit of 256 MiB, so nothing was sent")
+            .suggest("send less in one call")
+    }
+
     #[must_use]
     pub fn detail(self, name: &'static str, value: impl Into<Value>) -> Self {
         self.json_detail(name, value.into().to_string())

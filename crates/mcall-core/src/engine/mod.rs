@@ -1,0 +1,89 @@
+//! Runs requests on a pool of warm connections. The daemon is this engine behind a socket, and a direct
+//! command is this engine behind a socket pair, so the two cannot differ.
+//!
+//! It lives on one thread: a call wakes no other, and nothing needs a lock.
+
+mod actions;
+mod clock;
+mod context;
+mod explain;
+mod instance;
+mod job;
+mod key;
+mod listen;
+mod pages;
+mod pool;
+mod questions;
+mod request;
+mod retry;
+mod slot;
+mod tasks;
+mod work;
+
+use std::cell::RefCell;
+use std::path::PathBuf;
+use std::rc::Rc;
+
+pub(crate) use context::Context;
+use job::Job;
+use pool::Pool;
+use questions::Questions;
+pub use request::{Action, Answer, Event, Listing, Options, Reply, Request, TaskAction};
+
+use crate::Result;
+use crate::config::Loader;
+use crate::json::Object;
+
+/// Takes a request's events, all but the last.
+pub(crate) type Sink = Rc<dyn Fn(Event)>;
+
+pub(crate) struct Engine {
+    /// Set in the daemon.
+    socket: Option<PathBuf>,
+    loader: RefCell<Loader>,
+    pub pool: Rc<Pool>,
+    questions: Rc<Questions>,
+}
+
+impl Engine {
+    pub fn new(socket: Option<PathBuf>) -> Rc<Self> {
+        Rc::new(Self { socket, loader: RefCell::default(), pool: Rc::default(), questions: Rc::default() })
+    }
+
+    /// Dropping the future cancels the request on its server.
+    pub async fn run(self: &Rc<Self>, context: &Rc<Context>, request: Request, sink: Sink) -> Result<Reply> {
+        match request {
+            Request::Server { target, action, options } => {
+                let resolved = context.resolve(&self.loader, target)?;
+                let job = Rc::new(Job::new(Rc::clone(self), Rc::clone(context), resolved, options, sink)?);
+                job.server().warnings.iter().for_each(|warning| job.warn(warning.clone()));
+                self.questions.attend(Rc::clone(&job), Box::pin(actions::perform(job, action))).await
+            }
+            Request::Answer { id, answer } => self.questions.resume(&id, answer, sink).await,
+            Request::Status => Ok(Reply::Json(self.status())),
+            Request::Stop => {
+                self.shut_down().await;
+                Ok(Reply::Nothing)
+            }
+        }
+    }
+
+    /// Returns when no server process or session is left.
+    pub async fn shut_down(&self) {
+        self.questions.abandon_all();
+        self.pool.close().await;
+    }
+
+    fn is_daemon(&self) -> bool {
+        self.socket.is_some()
+    }
+
+    fn status(&self) -> String {
+        Object::new()
+            .value("running", &self.is_daemon())
+            .value("pid", &self.is_daemon().then(std::process::id))
+            .value("socket", &self.socket.as_ref().map(|path| path.to_string_lossy()))
+            .raw("servers", &self.pool.status())
+            .finish()
+    }
+}

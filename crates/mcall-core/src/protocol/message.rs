@@ -1,0 +1,104 @@
+//! JSON-RPC messages as text.
+
+use std::borrow::Cow;
+
+use crate::json::{self, Members, Object};
+
+/// A message from the other side. Ids and payloads are its JSON text.
+#[derive(Debug, PartialEq)]
+pub enum Message<'a> {
+    Request { id: &'a str, method: Cow<'a, str>, params: &'a str },
+    Notification { method: Cow<'a, str>, params: &'a str },
+    Result { id: &'a str, result: &'a str },
+    Error { id: Option<&'a str>, error: &'a str },
+}
+
+impl<'a> Message<'a> {
+    pub fn parse(text: &'a str) -> Option<Self> {
+        let members = Members::parse(text).ok()?;
+        let id = members.get("id");
+        if let Some(method) = members.string("method") {
+            let params = members.get("params").unwrap_or("{}");
+            return Some(match id {
+                Some(id) => Self::Request { id, method, params },
+                None => Self::Notification { method, params },
+            });
+        }
+        if let Some(error) = members.get("error") {
+            return Some(Self::Error { id, error });
+        }
+        let (_, result) = members.0.iter().find(|(name, _)| name == "result")?;
+        Some(Self::Result { id: id?, result })
+    }
+}
+
+pub fn request(id: &str, method: &str, params: &str) -> String {
+    envelope().raw("id", id).value("method", method).raw("params", params).finish()
+}
+
+pub fn notification(method: &str, params: Option<&str>) -> String {
+    envelope().value("method", method).optional("params", params).finish()
+}
+
+pub fn result(id: &str, result: &str) -> String {
+    envelope().raw("id", id).raw("result", result).finish()
+}
+
+pub fn error(id: &str, code: i64, message: &str) -> String {
+    envelope()
+        .raw("id", id)
+        .raw("error", &Object::new().value("code", &code).value("message", message).finish())
+        .finish()
+}
+
+fn envelope() -> Object {
+    Object::new().raw("jsonrpc", r#""2.0""#)
+}
+
+/// One of our ids, which some servers send back as a string.
+pub(super) fn own_id(json: &str) -> Option<u64> {
+    json.trim_matches('"').trim_end_matches(".0").parse().ok()
+}
+
+/// The id of a reply that is not valid JSON, such as one with `NaN` in it, if it stands before or after the payload.
+pub(super) fn id_of_broken_reply(text: &str) -> Option<u64> {
+    let payload = [r#""result""#, r#""error""#].iter().filter_map(|name| text.find(name)).min()?;
+    let before = text[..payload].trim_end().trim_end_matches(',').to_owned() + "}";
+    let after = text.rfind(r#""id""#).map(|at| format!("{{{}", &text[at..])).unwrap_or_default();
+    [before, after].iter().find_map(|part| own_id(Members::of(part).get("id")?))
+}
+
+/// The messages in `text`: one, or a batch. A banner or a byte order mark may come before on the same line.
+pub(super) fn split(text: &str) -> Vec<&str> {
+    let batch = text.trim_start_matches(['\u{feff}', ' ']).starts_with('[');
+    let items = batch.then(|| json::items(text.trim_start_matches('\u{feff}'))).flatten();
+    items.unwrap_or_else(|| text.find('{').map(|start| &text[start..]).into_iter().collect())
+}
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+    use proptest::test_runner::RngSeed;
+
+    use super::*;
+
+    #[test]
+    fn a_broken_reply_is_traced_to_its_request_and_to_no_other() {
+        assert_eq!(id_of_broken_reply(r#"{"jsonrpc":"2.0", "id": 7, "result":{"id":1,"x":NaN}}"#), Some(7));
+        assert_eq!(id_of_broken_reply(r#"{"result":{"id":1,"x":NaN},"id":7,"jsonrpc":"2.0"}"#), Some(7));
+        assert_eq!(id_of_broken_reply(r#"{"result":{"x":NaN,"id":1}}"#), None);
+    }
+
+    proptest! {
+        #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), ..ProptestConfig::default() })]
+
+        #[test]
+        fn a_payload_comes_back_as_written(id: u64, text: String, digits in "[1-9][0-9]{0,40}(\\.[0-9]0)?", banner in "[^{]*") {
+            let payload = format!(r#"{{"b": {digits}, "a":{}}}"#, json::quote(&text));
+            let line = format!("x{banner}{}", result(&id.to_string(), &payload));
+            let messages: Vec<_> = split(&line).into_iter().map(Message::parse).collect();
+            let id = id.to_string();
+            prop_assert_eq!(messages, [Some(Message::Result { id: &id, result: &payload })]);
+        }
+    }
+}

@@ -1,0 +1,255 @@
+//! Hands each message from a server to the request that it belongs to.
+
+use std::cell::{Cell, RefCell};
+use std::collections::BTreeMap;
+
+use tokio::sync::{Notify, mpsc};
+
+use super::code;
+use super::message::{self, Message, own_id};
+use crate::json::{Members, Object};
+use crate::transport::{Fault, Inbox};
+
+/// Notifications that one request may have unread. Past it they are dropped, but never a reply.
+const BACKLOG: usize = 8192;
+const RESERVED: usize = 16;
+
+pub enum Arrival {
+    /// The `result`'s text, or why there is none.
+    Reply(Result<String, Fault>),
+    /// These three hold the message's `params`.
+    Progress(String),
+    Log(String),
+    Question {
+        id: String,
+        params: String,
+    },
+    /// A question came that could be this request's or another's, and was cancelled.
+    AmbiguousQuestion,
+    Notification {
+        method: String,
+        params: String,
+    },
+}
+
+/// What a request gets besides its reply.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Role {
+    /// Nothing.
+    Plain,
+    /// Logs and questions: it does a user's work.
+    Work,
+    /// As `Work`, while a question of its own is open.
+    Asking,
+    /// The notifications that name it as their subscription.
+    Subscription,
+    /// Every notification that names no request.
+    Observer,
+}
+
+struct Waiter {
+    role: Role,
+    arrivals: mpsc::Sender<Arrival>,
+}
+
+pub struct Router {
+    waiters: RefCell<BTreeMap<u64, Waiter>>,
+    last_id: Cell<u64>,
+    closed: RefCell<Option<Fault>>,
+    /// The result of `roots/list`, for a server that may ask.
+    pub roots: Option<String>,
+    /// Answers to the server's requests, which the connection sends.
+    answers: mpsc::Sender<String>,
+    /// How often the server has said that its tools changed.
+    pub tool_changes: Cell<u64>,
+    /// Signalled by such a change, and by the end of the connection.
+    pub news: Notify,
+}
+
+impl Router {
+    pub fn new(roots: Option<String>) -> (Self, mpsc::Receiver<String>) {
+        let (answers, to_send) = mpsc::channel(BACKLOG);
+        let (waiters, last_id, closed, tool_changes, news) = Default::default();
+        (Self { waiters, last_id, closed, roots, answers, tool_changes, news }, to_send)
+    }
+
+    /// A new id, and what arrives for it. On a closed connection that is a failure, and nothing must be sent.
+    pub fn register(&self, role: Role) -> (u64, mpsc::Receiver<Arrival>) {
+        let (arrivals, receiver) = mpsc::channel(BACKLOG);
+        let id = self.last_id.get() + 1;
+        self.last_id.set(id);
+        self.waiters.borrow_mut().insert(id, Waiter { role, arrivals });
+        if let Some(reason) = self.closed_because() {
+            self.fail(id, Fault::NotSent(reason));
+        }
+        (id, receiver)
+    }
+
+    /// Whether the request was still unanswered.
+    pub fn forget(&self, id: u64) -> bool {
+        self.waiters.borrow_mut().remove(&id).is_some()
+    }
+
+    pub fn set_role(&self, id: u64, role: Role) {
+        self.waiters.borrow_mut().entry(id).and_modify(|waiter| waiter.role = role);
+    }
+
+    pub fn closed_because(&self) -> Option<String> {
+        self.closed.borrow().as_ref().map(|fault| match fault {
+            Fault::Lost(reason) => reason.clone(),
+            _ => "the server sent a message past the size limit".into(),
+        })
+    }
+
+    pub fn answer(&self, message: String) {
+        // Full only if the server floods us with requests and reads no answers.
+        let _ = self.answers.try_send(message);
+    }
+
+    fn reply(&self, id: u64, reply: Result<String, Fault>) {
+        // A reply that no one waits for is a late one, and is ignored.
+        if let Some(waiter) = self.waiters.borrow_mut().remove(&id) {
+            let _ = waiter.arrivals.try_send(Arrival::Reply(reply));
+        }
+    }
+
+    fn pass(&self, id: u64, arrival: Arrival) {
+        if let Some(waiter) =
+            self.waiters.borrow().get(&id).filter(|waiter| waiter.arrivals.capacity() > RESERVED)
+        {
+            let _ = waiter.arrivals.try_send(arrival);
+        }
+    }
+
+    fn with_role(&self, roles: &[Role]) -> Vec<u64> {
+        self.waiters
+            .borrow()
+            .iter()
+            .filter(|(_, waiter)| roles.contains(&waiter.role))
+            .map(|(id, _)| *id)
+            .collect()
+    }
+
+    fn route(&self, message: Message<'_>, origin: Option<u64>) {
+        match message {
+            Message::Result { id, result } => {
+                own_id(id).into_iter().for_each(|id| self.reply(id, Ok(result.into())))
+            }
+            Message::Error { id, error } => {
+                let fault = Fault::Rpc(error.into());
+                // Without an id it may be a complaint about a notification, unless it is about unreadable input.
+                let only_suspect = || match self.with_role(&[Role::Plain, Role::Work])[..] {
+                    [only] if fault.rpc_code() == Some(code::PARSE_ERROR) => Some(only),
+                    _ => None,
+                };
+                if let Some(id) = id.and_then(own_id).or(origin).or_else(only_suspect) {
+                    self.fail(id, fault);
+                }
+            }
+            Message::Request { id, method, params } => self.on_request(id, &method, params, origin),
+            Message::Notification { method, params } => self.on_notification(&method, params, origin),
+        }
+    }
+
+    fn on_request(&self, id: &str, method: &str, params: &str, origin: Option<u64>) {
+        match (method, &self.roots) {
+            ("ping", _) => self.answer(message::result(id, "{}")),
+            ("roots/list", Some(roots)) => self.answer(message::result(id, roots)),
+            ("elicitation/create", _) => self.on_question(id, params, origin),
+            _ => self.answer(message::error(
+                id,
+                code::METHOD_NOT_FOUND,
+                &format!("mcall does not offer {method}"),
+            )),
+        }
+    }
+
+    /// Before 2026-07-28 a question names no request. A guess could let one caller answer another's.
+    fn on_question(&self, id: &str, params: &str, origin: Option<u64>) {
+        let candidates = match origin {
+            Some(origin) => {
+                self.with_role(&[Role::Work, Role::Asking]).into_iter().filter(|id| *id == origin).collect()
+            }
+            None => self.with_role(&[Role::Work]),
+        };
+        if let [only] = candidates[..] {
+            self.set_role(only, Role::Asking);
+            return self.pass(only, Arrival::Question { id: id.into(), params: params.into() });
+        }
+        self.answer(message::result(id, &Object::new().value("action", "cancel").finish()));
+        candidates.into_iter().for_each(|candidate| self.pass(candidate, Arrival::AmbiguousQuestion));
+    }
+
+    fn on_notification(&self, method: &str, params: &str, origin: Option<u64>) {
+        let members = Members::of(params);
+        match method {
+            "notifications/progress" => {
+                if let Some(id) = members.get("progressToken").and_then(own_id) {
+                    self.pass(id, Arrival::Progress(params.into()));
+                }
+                return;
+            }
+            "notifications/message" => {
+                let workers =
+                    origin.map_or_else(|| self.with_role(&[Role::Work, Role::Asking]), |origin| vec![origin]);
+                workers.into_iter().for_each(|id| self.pass(id, Arrival::Log(params.into())));
+            }
+            "notifications/cancelled" => {
+                let id = members.get("requestId").and_then(own_id);
+                if let Some(id) = id.filter(|id| self.with_role(&[Role::Subscription]).contains(id)) {
+                    self.fail(id, Fault::Lost("the server ended the subscription".into()));
+                }
+                return;
+            }
+            "notifications/tools/list_changed" => {
+                self.tool_changes.set(self.tool_changes.get() + 1);
+                self.news.notify_one();
+            }
+            _ => {}
+        }
+        let subscription =
+            members.object("_meta").get("io.modelcontextprotocol/subscriptionId").and_then(own_id);
+        let subscription =
+            subscription.or(origin).filter(|id| self.with_role(&[Role::Subscription]).contains(id));
+        for id in subscription.map_or_else(|| self.with_role(&[Role::Observer]), |id| vec![id]) {
+            self.pass(id, Arrival::Notification { method: method.into(), params: params.into() });
+        }
+    }
+}
+
+impl Inbox for Router {
+    fn deliver(&self, mut text: String, origin: Option<u64>) -> Option<String> {
+        let mut messages: Vec<_> = message::split(&text).into_iter().filter_map(Message::parse).collect();
+        match messages[..] {
+            [] => {
+                let Some(id) = message::id_of_broken_reply(&text) else { return Some(text) };
+                self.fail(id, Fault::Lost("the server's answer is not valid JSON".into()));
+            }
+            // The usual case, and results can be huge: cut the text down to the result where it lies.
+            [Message::Result { id, result }] => {
+                let (id, start) = (own_id(id)?, result.as_ptr().addr() - text.as_ptr().addr());
+                text.truncate(start + result.len());
+                text.drain(..start);
+                self.reply(id, Ok(text));
+            }
+            _ => messages.drain(..).for_each(|message| self.route(message, origin)),
+        }
+        None
+    }
+
+    fn is_waiting(&self, id: u64) -> bool {
+        self.waiters.borrow().contains_key(&id)
+    }
+
+    fn fail(&self, id: u64, fault: Fault) {
+        self.reply(id, Err(fault));
+    }
+
+    fn close(&self, fault: Fault) {
+        let fault = self.closed.borrow_mut().get_or_insert(fault).clone();
+        for waiter in self.waiters.take().into_values() {
+            let _ = waiter.arrivals.try_send(Arrival::Reply(Err(fault.clone())));
+        }
+        self.news.notify_one();
+    }
+}

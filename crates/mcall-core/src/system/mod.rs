@@ -1,0 +1,7 @@
+//! What differs between operating systems: process trees and the daemon's socket.
+
+#[cfg(unix)]
+mod unix;
+
+#[cfg(unix)]
+pub use unix::{process, socket};

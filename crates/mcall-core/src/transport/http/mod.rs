@@ -1,0 +1,72 @@
+//! The three transports over HTTP, and what they share.
+
+mod endpoint;
+mod events;
+mod helper;
+mod old_rest;
+mod old_sse;
+mod streamable;
+
+pub use endpoint::Endpoint;
+pub use old_rest::OldRest;
+pub use old_sse::OldSse;
+use reqwest::Response;
+pub use streamable::Streamable;
+
+use super::{Fault, MAX_MESSAGE, Status, into_text};
+use crate::network;
+
+/// The response if it is a success, else its status as a fault.
+async fn successful(response: Response) -> Result<Response, Fault> {
+    if response.status().is_success() {
+        Ok(response)
+    } else {
+        Err(Fault::Status(Box::new(status(response).await)))
+    }
+}
+
+async fn status(mut response: Response) -> Status {
+    let retry_after = header(&response, "retry-after").and_then(|value| match value.trim().parse() {
+        Ok(seconds) => std::time::Duration::try_from_secs_f64(seconds).ok(),
+        Err(_) => httpdate::parse_http_date(value).ok()?.duration_since(std::time::SystemTime::now()).ok(),
+    });
+    let mut body = Vec::new();
+    let read = async {
+        while body.len() < 64 << 10
+            && let Ok(Some(chunk)) = response.chunk().await
+        {
+            body.extend_from_slice(&chunk);
+        }
+    };
+    // The status is the fact; a body that stalls only costs the explanation.
+    let _ = tokio::time::timeout(std::time::Duration::from_secs(2), read).await;
+    Status { code: response.status(), body: into_text(body), retry_after }
+}
+
+async fn body(mut response: Response) -> Result<String, Fault> {
+    let announced = usize::try_from(response.content_length().unwrap_or(0)).unwrap_or(usize::MAX);
+    if announced > MAX_MESSAGE {
+        return Err(Fault::TooLarge);
+    }
+    let mut body = Vec::with_capacity(announced);
+    while let Some(chunk) = response.chunk().await.map_err(broken)? {
+        if body.len() + chunk.len() > MAX_MESSAGE {
+            return Err(Fault::TooLarge);
+        }
+        body.extend_from_slice(&chunk);
+    }
+    Ok(into_text(body))
+}
+
+fn header<'a>(response: &'a Response, name: &str) -> Option<&'a str> {
+    response.headers().get(name)?.to_str().ok()
+}
+
+fn is_event_stream(response: &Response) -> bool {
+    header(response, "content-type")
+        .is_some_and(|kind| kind.to_ascii_lowercase().starts_with("text/event-stream"))
+}
+
+fn broken(error: reqwest::Error) -> Fault {
+    Fault::Lost(format!("the connection broke: {}", network::cause(error)))
+}

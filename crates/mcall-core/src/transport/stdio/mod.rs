@@ -1,0 +1,178 @@
+//! A server as a child process: one message a line on its standard input and output.
+
+mod launch;
+mod lines;
+mod log;
+
+use std::cell::{Cell, RefCell};
+use std::pin::pin;
+use std::rc::Rc;
+use std::time::Duration;
+
+use futures_util::FutureExt;
+pub use launch::ledger;
+pub(crate) use launch::working_directory;
+pub use lines::{Lines, TooLong};
+pub use log::Log;
+use tokio::io::{AsyncReadExt, AsyncWriteExt};
+use tokio::process::{ChildStderr, ChildStdin, ChildStdout};
+use tokio::sync::Notify;
+use tokio::time::timeout;
+
+use super::{Chores, Fault, Inbox, MAX_MESSAGE, Outgoing, into_text};
+use crate::config::Program;
+use crate::system::process::Tree;
+use crate::{Caller, Result};
+
+/// Between closing a server's input, TERM and KILL.
+const GRACE: Duration = Duration::from_secs(1);
+/// How long the pipes of a server that has exited are read: a grandchild may hold them open.
+const LAST_WORDS: Duration = Duration::from_millis(200);
+
+pub struct Stdio {
+    shared: Rc<Shared>,
+    pub process_id: u32,
+}
+
+struct Shared {
+    queue: RefCell<Queue>,
+    queued: Notify,
+    closing: Cell<bool>,
+    close_asked: Notify,
+    inbox: Rc<dyn Inbox>,
+    log: Rc<Log>,
+}
+
+/// Lines waiting to be written, in one buffer so that many calls share a write.
+#[derive(Default)]
+struct Queue {
+    bytes: Vec<u8>,
+    /// Each request's id, and where its JSON ends in `bytes`.
+    requests: Vec<(u64, usize)>,
+}
+
+impl Stdio {
+    pub fn start(
+        program: &Program,
+        caller: &Caller,
+        inbox: Rc<dyn Inbox>,
+        log: Rc<Log>,
+        chores: &Chores,
+    ) -> Result<Self> {
+        let tree = launch::launch(program, caller)?;
+        let (queue, queued, closing, close_asked) = Default::default();
+        let shared = Rc::new(Shared { queue, queued, closing, close_asked, inbox, log });
+        let process_id = tree.id();
+        chores.spawn(Rc::clone(&shared).supervise(tree));
+        Ok(Self { shared, process_id })
+    }
+
+    /// Queues the message whole: a caller that gives up can never leave half a line in the pipe.
+    pub fn send(&self, message: Outgoing) {
+        let mut queue = self.shared.queue.borrow_mut();
+        if queue.bytes.is_empty() {
+            queue.bytes = message.body.into_bytes();
+        } else {
+            queue.bytes.extend_from_slice(message.body.as_bytes());
+        }
+        let end = queue.bytes.len();
+        queue.requests.extend(message.id.map(|id| (id, end)));
+        queue.bytes.push(b'\n');
+        self.shared.queued.notify_one();
+    }
+
+    pub fn close(&self) {
+        self.shared.close();
+    }
+}
+
+impl Shared {
+    fn close(&self) {
+        self.closing.set(true);
+        self.queued.notify_one();
+        self.close_asked.notify_one();
+    }
+
+    async fn supervise(self: Rc<Self>, mut tree: Tree) {
+        let piped = "launched with pipes";
+        let writer = tokio::task::spawn_local(Rc::clone(&self).write(tree.child.stdin.take().expect(piped)));
+        let mut reader =
+            tokio::task::spawn_local(Rc::clone(&self).read(tree.child.stdout.take().expect(piped)));
+        let mut logger =
+            tokio::task::spawn_local(Rc::clone(&self).keep_log(tree.child.stderr.take().expect(piped)));
+        let tasks = [writer.abort_handle(), reader.abort_handle(), logger.abort_handle()];
+        let mut read = pin!((&mut reader).map(|ended| ended.unwrap_or(Ok(()))).fuse());
+        let lost = tokio::select! {
+            () = self.close_asked.notified() => None,
+            ended = &mut read => Some(ended),
+            _ = tree.child.wait() => Some(timeout(LAST_WORDS, &mut read).await.unwrap_or(Ok(()))),
+        };
+        self.close();
+        match lost {
+            None => {}
+            Some(Err(TooLong)) => self.inbox.close(Fault::TooLarge),
+            Some(Ok(())) => {
+                let (status, _) =
+                    tokio::join!(timeout(LAST_WORDS, tree.child.wait()), timeout(LAST_WORDS, &mut logger));
+                self.inbox.close(Fault::Lost(match status {
+                    Ok(Ok(status)) => format!("the server exited ({status})"),
+                    _ => "the server closed its output".into(),
+                }));
+            }
+        }
+        tree.end(GRACE, writer.map(drop)).await;
+        self.inbox.close(Fault::Lost("the server was stopped".into()));
+        tasks.iter().for_each(tokio::task::AbortHandle::abort);
+    }
+
+    /// Ends, closing the server's input, once all that was queued before `close` is written.
+    async fn write(self: Rc<Self>, mut input: ChildStdin) {
+        loop {
+            let Queue { bytes, requests } = self.queue.take();
+            let mut written = 0;
+            while written < bytes.len() {
+                let Ok(count @ 1..) = input.write(&bytes[written..]).await else { break };
+                written += count;
+            }
+            if written < bytes.len() {
+                // An exit, if that is the cause, makes the better message, and takes a moment to show.
+                tokio::time::sleep(LAST_WORDS / 4).await;
+                for (id, _) in requests.iter().filter(|(_, end)| *end > written) {
+                    self.inbox.fail(*id, Fault::NotSent("the server closed its input".into()));
+                }
+            }
+            if bytes.is_empty() {
+                if self.closing.get() {
+                    return;
+                }
+                self.queued.notified().await;
+            }
+        }
+    }
+
+    async fn read(self: Rc<Self>, mut output: ChildStdout) -> Result<(), TooLong> {
+        let (mut chunk, mut lines) = (Vec::with_capacity(64 << 10), Lines::new(MAX_MESSAGE));
+        while let Ok(1..) = output.read_buf(&mut chunk).await {
+            lines.feed(&chunk, |line| self.deliver(line))?;
+            chunk.clear();
+        }
+        self.deliver(lines.rest());
+        Ok(())
+    }
+
+    fn deliver(&self, line: Vec<u8>) {
+        if let Some(banner) = self.inbox.deliver(into_text(line), None).filter(|text| !text.trim().is_empty())
+        {
+            self.log.append(banner.as_bytes());
+            self.log.append(b"\n");
+        }
+    }
+
+    async fn keep_log(self: Rc<Self>, mut errors: ChildStderr) {
+        let mut chunk = Vec::with_capacity(8 << 10);
+        while let Ok(1..) = errors.read_buf(&mut chunk).await {
+            self.log.append(&chunk);
+            chunk.clear();
+        }
+    }
+}
