@@ -1,0 +1,102 @@
+//! The verbs about connections: `ping`, `listen`, `restart`, `logs` and `daemon`.
+
+use mcall_core::engine::{Action, Reply, Request};
+use mcall_core::json::{Members, Object};
+use mcall_core::{Error, Kind, Result, daemon};
+
+use crate::grammar::Flag;
+use crate::invocation::{Format, Invocation};
+use crate::terminal::{Style, interrupt, report};
+
+pub fn ping(invocation: &mut Invocation) -> Result<()> {
+    let Reply::Json(json) = invocation.perform(Action::Ping)? else { unreachable!("the reply to a ping") };
+    show(invocation, &json, |ping| {
+        let [server, transport, protocol] =
+            ["server", "transport", "protocol"].map(|name| ping.string(name).unwrap_or_default());
+        format!(
+            "{server}: ok in {} ms ({transport}, protocol {protocol})",
+            ping.get("ms").unwrap_or_default()
+        )
+    })
+}
+
+pub fn listen(invocation: &mut Invocation) -> Result<()> {
+    let resources = invocation.line.flags.values(Flag::Resource).map(str::to_owned).collect();
+    match invocation.perform(Action::Listen { resources }) {
+        // Being stopped is how it ends, and it ran nothing.
+        Err(error) if error.kind == Kind::Interrupted => {
+            invocation.exit_code = if interrupt::happened() { report::exit_code(error.kind) } else { 0 };
+            Ok(())
+        }
+        ended => ended.map(drop),
+    }
+}
+
+pub fn restart(invocation: &mut Invocation) -> Result<()> {
+    let Reply::Catalog(catalog) = invocation.perform(Action::Restart)? else {
+        unreachable!("the reply to a restart")
+    };
+    let tools = catalog.tools.len();
+    let json = Object::new().value("restarted", &true).value("tools", &tools).finish();
+    show(invocation, &json, |_| format!("restarted, with {tools} tool{}", if tools == 1 { "" } else { "s" }))
+}
+
+pub fn logs(invocation: &mut Invocation) -> Result<()> {
+    let Reply::Text(log) = invocation.perform(Action::Logs)? else {
+        unreachable!("the reply to a request for logs")
+    };
+    if invocation.format != Format::Text {
+        return invocation.print_json(&mcall_core::json::array(log.lines().map(mcall_core::json::quote)));
+    }
+    invocation.out.text(&log);
+    Ok(())
+}
+
+pub fn daemon(invocation: &mut Invocation) -> Result<()> {
+    match invocation.line.words.first().map(String::as_str) {
+        None => daemon::run_in_foreground(invocation.caller(), |socket| {
+            report::note(&format!("listening on {}", socket.display()))
+        }),
+        Some("status") => status(invocation),
+        Some("stop") => invocation.request(&Request::Stop).map(drop),
+        Some(other) => Err(Error::usage("usage", format!("daemon does not expect {other:?}"))
+            .suggest("mcall daemon [status | stop]")),
+    }
+}
+
+fn status(invocation: &mut Invocation) -> Result<()> {
+    let Reply::Json(json) = invocation.request(&Request::Status)? else {
+        unreachable!("the reply to a request for status")
+    };
+    if invocation.format != Format::Text {
+        return invocation.print_json(&json);
+    }
+    let (status, out) = (Members::of(&json), &mut invocation.out);
+    let Some(pid) = status.get("pid") else {
+        out.line("not running");
+        return Ok(());
+    };
+    out.line(&format!("running, pid {pid}, on {}", status.string("socket").unwrap_or_default()));
+    for server in status.items("servers").into_iter().map(Members::of) {
+        let facts = [
+            server.string("session").map(|session| format!("session {session}")),
+            Some(server.string("transport").unwrap_or("starting".into()).into()),
+            server
+                .get("pid")
+                .map(|pid| format!("pid {pid} in {}", server.string("directory").unwrap_or_default())),
+            server.get("calls").map(|calls| format!("{calls} calls")),
+            Some(server.get("closesIn").map_or("in use".into(), |seconds| format!("closes in {seconds} s"))),
+        ];
+        out.styled(Style::Name, &server.string("name").unwrap_or_default()).text(": ");
+        out.line(&facts.into_iter().flatten().collect::<Vec<_>>().join(", "));
+    }
+    Ok(())
+}
+
+fn show(invocation: &mut Invocation, json: &str, as_text: impl FnOnce(&Members<'_>) -> String) -> Result<()> {
+    if invocation.format != Format::Text {
+        return invocation.print_json(json);
+    }
+    invocation.out.line(&as_text(&Members::of(json)));
+    Ok(())
+}

@@ -1,0 +1,74 @@
+//! Standard input and the files that arguments name.
+
+use std::io::{self, Read};
+use std::time::Duration;
+
+use mcall_core::transport::MAX_MESSAGE;
+use mcall_core::{Error, Result, storage};
+
+use super::interrupt;
+
+/// The exact text of a file; `-` is standard input.
+pub fn read_text(path: &str) -> Result<String> {
+    let mut bytes = Vec::new();
+    let read = match path {
+        "-" => Interruptible(io::stdin().lock()).take(MAX_MESSAGE as u64 + 1).read_to_end(&mut bytes),
+        _ => std::fs::File::open(path).and_then(|file| {
+            if file.metadata()?.len() > MAX_MESSAGE as u64 {
+                return Ok(MAX_MESSAGE + 1);
+            }
+            Interruptible(file).take(MAX_MESSAGE as u64 + 1).read_to_end(&mut bytes)
+        }),
+    };
+    let name = if path == "-" { "standard input" } else { path };
+    match read {
+        Err(_) if interrupt::happened() => Err(Error::interrupted()),
+        Err(error) => Err(storage::file_error("read", name.as_ref(), &error)),
+        Ok(length) if length > MAX_MESSAGE => Err(Error::request_too_large()),
+        Ok(_) => String::from_utf8(bytes).map_err(|error| {
+            let message = format!("{name} is not UTF-8 text: see byte {}", error.utf8_error().valid_up_to());
+            Error::usage("not_text", message)
+                .suggest("convert it with iconv, or pass binary data through base64")
+        }),
+    }
+}
+
+/// A reader that Ctrl-C stops, where the standard helpers would read on.
+pub struct Interruptible<R>(pub R);
+
+impl<R: Read> Read for Interruptible<R> {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        loop {
+            if interrupt::happened() {
+                return Err(io::Error::other("interrupted"));
+            }
+            match self.0.read(buffer) {
+                // Whoever shares the pipe may have made it non-blocking.
+                Err(error) if error.kind() == io::ErrorKind::WouldBlock => {
+                    std::thread::sleep(Duration::from_millis(1))
+                }
+                read => return read,
+            }
+        }
+    }
+}
+
+/// Whether standard input is a pipe or a file, and not a terminal or `/dev/null`.
+#[cfg(unix)]
+pub fn is_redirected() -> bool {
+    use std::os::fd::AsFd;
+    use std::os::unix::fs::FileTypeExt;
+    let input = io::stdin().as_fd().try_clone_to_owned().map(std::fs::File::from);
+    // Node gives its children a socket for a pipe.
+    input
+        .and_then(|input| input.metadata())
+        .is_ok_and(|metadata| !metadata.file_type().is_char_device() && !metadata.is_dir())
+}
+
+/// Whether standard input has data, or its end, within the time.
+#[cfg(unix)]
+pub fn speaks_within(time: Duration) -> bool {
+    let mut input = libc::pollfd { fd: libc::STDIN_FILENO, events: libc::POLLIN, revents: 0 };
+    // SAFETY: the pointer is to one live `pollfd`.
+    unsafe { libc::poll(&raw mut input, 1, time.as_millis().try_into().unwrap_or(i32::MAX)) != 0 }
+}

@@ -1,0 +1,10 @@
+//! The standard streams. Colour, bars, prompts and visible control characters happen only on a terminal.
+
+pub mod input;
+pub mod interrupt;
+mod output;
+pub mod progress;
+pub mod prompt;
+pub mod report;
+
+pub use output::{Output, Style};

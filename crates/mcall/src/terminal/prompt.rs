@@ -1,0 +1,118 @@
+//! Questions to the person at the terminal, asked on stderr.
+
+use std::io::{self, BufRead, BufReader, IsTerminal};
+
+use mcall_core::arguments::Argument;
+use mcall_core::engine::Answer;
+use mcall_core::json::{self, Members};
+use mcall_core::{Error, Kind, Result};
+
+use super::input::Interruptible;
+use super::{Style, interrupt, report};
+
+pub fn is_possible() -> bool {
+    io::stdin().is_terminal() && io::stderr().is_terminal()
+}
+
+/// One line, without its end; `None` at the end of input.
+pub fn line(label: &str) -> Result<Option<String>> {
+    report::say(|out| {
+        out.text(label);
+    });
+    let mut line = String::new();
+    // A terminal gives one line a read, so the buffer takes nothing that belongs to the next question.
+    let length = BufReader::new(Interruptible(io::stdin())).read_line(&mut line).map_err(unreadable)?;
+    Ok((length > 0).then(|| line.trim_end_matches(['\r', '\n']).to_owned()))
+}
+
+/// No is the default.
+pub fn confirm(question: &str) -> Result<bool> {
+    Ok(line(&format!("{question} [y/N] "))?
+        .is_some_and(|answer| matches!(&*answer.trim().to_lowercase(), "y" | "yes")))
+}
+
+/// The value for a `${input:id}` that the config asked for with this error.
+pub fn config_input(needed: &Error) -> Result<String> {
+    let details = needed.details_json();
+    let details = Members::of(&details);
+    let label = details.string("description").or_else(|| details.string("variable")).unwrap_or_default();
+    if details.is_true("password") {
+        let label = super::output::visible(&label);
+        return dialoguer::Password::new()
+            .with_prompt(label)
+            .interact()
+            .map_err(|error| unreadable(error.into()));
+    }
+    line(&format!("{label}: "))?.ok_or_else(|| needed.clone())
+}
+
+/// Puts a server's question, as the engine announced it, to the user.
+pub fn answer(question: &Error) -> Result<Answer> {
+    let details = question.details_json();
+    let details = Members::of(&details);
+    report::say(|out| {
+        out.styled(Style::Name, &details.string("server").unwrap_or_default()).text(" asks: ");
+        out.line(&details.string("message").unwrap_or_default());
+    });
+    let consent =
+        |question: &str| Ok(if confirm(question)? { Answer::Accept(Vec::new()) } else { Answer::Decline });
+    if let Some(url) = details.string("url") {
+        return consent(&format!("  {url}\nWill you open this address?"));
+    }
+    let form = details.object("requestedSchema");
+    let fields = form.object("properties").0;
+    if fields.is_empty() {
+        return consent("Accept?");
+    }
+    report::note("(Ctrl-D declines)");
+    let mut given = Vec::new();
+    for ((name, field), label) in fields.iter().zip(describe_fields(&form)) {
+        let Some(value) = line(&format!("{label}: "))? else { return Ok(Answer::Decline) };
+        let is_list =
+            Members::of(field).string("type").is_some_and(|kind| kind == "array") && !value.starts_with('[');
+        let values: Vec<_> = if is_list { value.split(',').map(str::trim).collect() } else { vec![&value] };
+        let values = values.into_iter().filter(|value| !value.is_empty());
+        given.extend(values.map(|value| Argument::Text { name: name.to_string(), value: value.to_owned() }));
+    }
+    Ok(Answer::Accept(given))
+}
+
+/// A line per field of a form, such as `size (small|large, default "small") How big`.
+pub fn describe_fields(form: &Members<'_>) -> Vec<String> {
+    let required: Vec<_> = form.items("required").into_iter().filter_map(json::string).collect();
+    let describe = |(name, field): (std::borrow::Cow<'_, str>, &str)| {
+        let field = Members::of(field);
+        let choices = [choices(&field), choices(&field.object("items"))].concat().join("|");
+        let mut facts = vec![if choices.is_empty() {
+            field.string("type").unwrap_or("string".into()).into()
+        } else {
+            choices
+        }];
+        facts.extend(field.get("default").map(|default| format!("default {default}")));
+        facts.extend((!required.contains(&name)).then(|| "optional".into()));
+        let about = field.string("description").or_else(|| field.string("title")).unwrap_or_default();
+        format!("{name} ({}) {about}", facts.join(", ")).trim_end().to_owned()
+    };
+    form.object("properties").0.into_iter().map(describe).collect()
+}
+
+fn choices(field: &Members<'_>) -> Vec<String> {
+    let titled = [field.items("oneOf"), field.items("anyOf")]
+        .concat()
+        .into_iter()
+        .filter_map(|choice| Members::of(choice).get("const"));
+    field
+        .items("enum")
+        .into_iter()
+        .chain(titled)
+        .map(|json| json::string(json).unwrap_or(json.into()).into())
+        .collect()
+}
+
+fn unreadable(error: io::Error) -> Error {
+    if interrupt::happened() {
+        return Error::interrupted();
+    }
+    Error::new(Kind::Usage, "no_terminal", format!("cannot read from the terminal: {error}"))
+        .suggest("run the command again with standard input redirected, and follow what it says")
+}
