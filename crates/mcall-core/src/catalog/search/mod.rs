@@ -1,1 +1,113 @@
-//! Ranked search over the tools of many servers.
+//! Finds tools by need. `docs/search.md` explains the ranking.
+//!
+//! `build` turns tool lists into an `index`, which is kept on disk; `query` and `rank` read it in place.
+
+mod build;
+mod document;
+mod index;
+mod lexicon;
+mod meaning;
+mod query;
+mod rank;
+mod table;
+#[cfg(test)]
+mod tests;
+mod vocabulary;
+mod words;
+
+use std::fs::File;
+use std::io;
+use std::path::Path;
+use std::time::Duration;
+
+use bytes::Bytes;
+use index::Index;
+pub use meaning::{Progress, Work};
+use memmap2::Mmap;
+use rank::Score;
+
+use super::Tool;
+use crate::{Caller, Result, storage};
+
+/// The most words that an entry of the lexicon has.
+const LONGEST_PHRASE: usize = 3;
+/// A tool that scores less than this share of the best one is filler.
+const LEAST_SHARE: f32 = 0.3;
+/// What a point of the score by words is worth beside a cosine.
+const WORDS_BESIDE_MEANING: f32 = 0.15;
+/// The cosine from which a tool fits a query that it shares no word with.
+const LEAST_LIKENESS: f32 = 0.28;
+/// An index that was not made again for this long is of servers that are no longer searched together.
+const LIFETIME: Duration = Duration::from_secs(7 * 24 * 60 * 60);
+
+#[derive(Clone, Debug)]
+pub struct Hit {
+    pub server: String,
+    pub tool: Tool,
+}
+
+/// The index of some servers' tools.
+pub struct Searcher(Bytes);
+
+impl Searcher {
+    /// `stamp` stands for these lists, so that [`Searcher::open`] can tell whether they are still the same.
+    pub fn build(stamp: &str, servers: &[(&str, &[Tool])]) -> Self {
+        Self(build::build(stamp, servers).into())
+    }
+
+    pub fn open(path: &Path, stamp: &str) -> Option<Self> {
+        let mapped = map(&File::open(path).ok()?).ok()?;
+        (Index::read(&mapped)?.stamp == stamp).then(|| Self(Bytes::from_owner(mapped)))
+    }
+
+    pub fn save(&self, path: &Path) {
+        // An index that cannot be kept costs only time.
+        let _ = storage::save_disposable(path, &self.0);
+        storage::expire(path.parent().unwrap_or(path), LIFETIME);
+    }
+
+    /// The tools that fit `query`, the best first. Each is read only when it is asked for.
+    pub fn search(
+        &self,
+        caller: &Caller,
+        query: &str,
+        progress: Progress,
+    ) -> Result<impl Iterator<Item = Hit> + use<'_>> {
+        let index = Index::read(&self.0).expect("it was read when it was opened, or has just been built");
+        let owners = index.owners();
+        let mut scores = rank::by_words(&index, &owners, query);
+        let hit = move |tool: usize| {
+            Some(Hit { server: index.servers[owners[tool] as usize].0.into(), tool: index.tools.get(tool)? })
+        };
+        if let Some(model) = meaning::model(caller, progress)? {
+            let texts: Vec<_> =
+                (0..scores.len()).map(|tool| hit(tool).map(gist).unwrap_or_default()).collect();
+            for (score, likeness) in
+                scores.iter_mut().zip(meaning::likeness(caller, &model, query, &texts, progress)?)
+            {
+                score.value = likeness + WORDS_BESIDE_MEANING * score.value;
+                score.fits |= likeness >= LEAST_LIKENESS;
+            }
+        }
+        Ok(best_first(&scores).filter_map(hit))
+    }
+}
+
+/// What a sentence model reads of a tool.
+fn gist(hit: Hit) -> String {
+    format!("{} {}: {}", hit.server, hit.tool.name, crate::text::clip(&hit.tool.description(), 400))
+}
+
+/// The tools that are worth showing. Equals keep the order of the servers and of their lists.
+fn best_first(scores: &[Score]) -> impl Iterator<Item = usize> + use<> {
+    let mut tools: Vec<usize> = (0..scores.len()).filter(|&tool| scores[tool].fits).collect();
+    let best = tools.iter().map(|&tool| scores[tool].value).fold(0.0, f32::max);
+    tools.retain(|&tool| scores[tool].value >= LEAST_SHARE * best);
+    tools.sort_by(|&one, &other| scores[other].value.total_cmp(&scores[one].value));
+    tools.into_iter()
+}
+
+fn map(file: &File) -> io::Result<Mmap> {
+    // SAFETY: mcall replaces its files by renaming and never writes into one, and a model's files do not change in use.
+    unsafe { Mmap::map(file) }
+}
