@@ -22,7 +22,7 @@ use std::time::Duration;
 
 use bytes::Bytes;
 use index::Index;
-pub use meaning::{Progress, Work};
+pub use meaning::Progress;
 use memmap2::Mmap;
 use rank::Score;
 

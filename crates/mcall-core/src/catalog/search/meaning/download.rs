@@ -1,12 +1,13 @@
 //! Fetches the one model that mcall knows by name.
 
 use std::path::Path;
-use std::time::Duration;
+use std::pin::pin;
+use std::time::{Duration, Instant};
 
 use reqwest::{Response, Url, header};
 use sha2::{Digest, Sha256};
 
-use super::{CONFIG, Progress, VARIABLE, VOCABULARY, WEIGHTS, Work};
+use super::{CONFIG, Progress, VARIABLE, VOCABULARY, WEIGHTS};
 use crate::caller::Environment;
 use crate::config::Tls;
 use crate::{Error, Kind, Result, network, storage};
@@ -21,6 +22,7 @@ const FILES: [(&str, usize, &str); 3] = [
 ];
 const MOST_REDIRECTS: usize = 5;
 const LONGEST_SILENCE: Duration = Duration::from_secs(60);
+const TICK: Duration = Duration::from_millis(250);
 
 /// Makes sure that `folder` has the model's files.
 pub fn ensure(folder: &Path, environment: &Environment, progress: Progress) -> Result<()> {
@@ -30,64 +32,66 @@ pub fn ensure(folder: &Path, environment: &Environment, progress: Progress) -> R
         if path.metadata().is_ok_and(|file| file.len() == size as u64) {
             continue;
         }
-        let address = format!("{hub}/{REPOSITORY}/resolve/main/{name}");
+        let mut download = Download { name, size, bytes: Vec::with_capacity(size), environment, progress };
         let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build();
-        let bytes = runtime
-            .map_err(|error| error.to_string())
-            .and_then(|runtime| runtime.block_on(fetch(&address, size, environment, progress)))
-            .map_err(|cause| failure(name, &cause))?;
-        if format!("{:x}", Sha256::digest(&bytes)) != digest {
+        runtime.map_err(|error| failure(name, error))?.block_on(download.fetch(hub))?;
+        if format!("{:x}", Sha256::digest(&download.bytes)) != digest {
             return Err(failure(name, "it is not the file that this version of mcall expects"));
         }
-        storage::save(&path, &bytes).map_err(|error| storage::file_error("write", &path, &error))?;
+        storage::save(&path, &download.bytes).map_err(|error| storage::file_error("write", &path, &error))?;
     }
     Ok(())
 }
 
-/// The body, or its start if it is longer than `size`.
-async fn fetch(
-    address: &str,
+struct Download<'a> {
+    name: &'a str,
     size: usize,
-    environment: &Environment,
-    progress: Progress<'_>,
-) -> Result<Vec<u8>, String> {
-    let mut response = follow(address, environment).await?;
-    let mut bytes = Vec::with_capacity(size);
-    while bytes.len() <= size
-        && let Some(chunk) = patiently(response.chunk()).await?
-    {
-        bytes.extend_from_slice(&chunk);
-        progress(Work::Downloading, bytes.len() as u64, size as u64);
-    }
-    Ok(bytes)
+    bytes: Vec<u8>,
+    environment: &'a Environment,
+    progress: Progress<'a>,
 }
 
-async fn follow(address: &str, environment: &Environment) -> Result<Response, String> {
-    let mut url = Url::parse(address).map_err(|_| "HF_ENDPOINT is not a URL")?;
-    for _ in 0..=MOST_REDIRECTS {
-        let client =
-            network::client(&url, &Tls::default(), environment).map_err(|error| error.to_string())?;
-        let response = patiently(client.get(url.clone()).send()).await?;
-        let location =
-            response.headers().get(header::LOCATION).and_then(|value| url.join(value.to_str().ok()?).ok());
-        match (response.status(), location) {
-            (status, _) if status.is_success() => return Ok(response),
-            (status, Some(next)) if status.is_redirection() => url = next,
-            (status, _) => return Err(format!("the answer was {status}")),
+impl Download<'_> {
+    /// Stops early if the body is longer than it should be.
+    async fn fetch(&mut self, hub: &str) -> Result<()> {
+        let url = Url::parse(&format!("{hub}/{REPOSITORY}/resolve/main/{}", self.name));
+        let mut response = self.follow(url.map_err(|_| failure(self.name, "HF_ENDPOINT is not a URL"))?).await?;
+        while self.bytes.len() <= self.size
+            && let Some(chunk) = self.wait(response.chunk()).await?
+        {
+            self.bytes.extend_from_slice(&chunk);
         }
+        Ok(())
     }
-    Err("too many redirects".into())
+
+    async fn follow(&mut self, mut url: Url) -> Result<Response> {
+        for _ in 0..=MOST_REDIRECTS {
+            let client = network::client(&url, &Tls::default(), self.environment)?;
+            let response = self.wait(client.get(url.clone()).send()).await?;
+            let location = response.headers().get(header::LOCATION);
+            match (response.status(), location.and_then(|value| url.join(value.to_str().ok()?).ok())) {
+                (status, _) if status.is_success() => return Ok(response),
+                (status, Some(next)) if status.is_redirection() => url = next,
+                (status, _) => return Err(failure(self.name, format!("the answer was {status}"))),
+            }
+        }
+        Err(failure(self.name, "too many redirects"))
+    }
+
+    /// Reports progress also while nothing comes, so that the user can give up.
+    async fn wait<T>(&mut self, step: impl Future<Output = reqwest::Result<T>>) -> Result<T> {
+        let (mut step, begun) = (pin!(step), Instant::now());
+        while begun.elapsed() < LONGEST_SILENCE {
+            (self.progress)("downloading the model", self.bytes.len(), self.size)?;
+            if let Ok(done) = tokio::time::timeout(TICK, &mut step).await {
+                return done.map_err(|error| failure(self.name, network::cause(error)));
+            }
+        }
+        Err(failure(self.name, "no answer came"))
+    }
 }
 
-async fn patiently<T>(step: impl Future<Output = reqwest::Result<T>>) -> Result<T, String> {
-    tokio::time::timeout(LONGEST_SILENCE, step).await.map_err(|_| "no answer came")?.map_err(network::cause)
-}
-
-fn failure(name: &str, cause: &str) -> Error {
-    Error::new(
-        Kind::Unreachable,
-        "model_download",
-        format!("cannot download {name} of {REPOSITORY}: {cause}"),
-    )
-    .suggest(format!("set {VARIABLE} to a folder that holds the model, or unset it to search by words"))
+fn failure(name: &str, cause: impl std::fmt::Display) -> Error {
+    Error::new(Kind::Unreachable, "model_download", format!("cannot download {name} of {REPOSITORY}: {cause}"))
+        .suggest(format!("set {VARIABLE} to a folder that holds the model, or unset it to search by words"))
 }

@@ -25,17 +25,9 @@ const MOST_TOKENS: usize = 64;
 /// Goes up when the same text and model would give another vector.
 const VECTOR_FORMAT: u32 = 1;
 
-/// Long work that only the first search by meaning does.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Work {
-    /// Counted in bytes.
-    Downloading,
-    /// Counted in tools.
-    Encoding,
-}
-
-/// Hears how much of some work is done, and how much there is.
-pub type Progress<'a> = &'a mut dyn FnMut(Work, u64, u64);
+/// Hears of the long work that only the first search by meaning does: what it is, how much is done and how much
+/// there is. An error ends the work.
+pub type Progress<'a> = &'a mut dyn FnMut(&str, usize, usize) -> Result<()>;
 
 /// The folder of the model that the caller names, downloaded if need be.
 pub fn model(caller: &Caller, progress: Progress) -> Result<Option<PathBuf>> {
@@ -78,10 +70,7 @@ pub fn likeness(
     let identity =
         (VECTOR_FORMAT, folder.as_os_str(), &config, vocabulary.len(), mapped.len(), format!("{written:?}"));
     let path = caller.cache_directory().join("vectors").join(storage::fingerprint(&identity));
-    let vectors = vectors::of_texts(&path, encoder.width, texts, encode, |done, all| {
-        progress(Work::Encoding, done, all)
-    })
-    .map_err(|error| storage::file_error("write", &path, &error))?;
+    let vectors = vectors::of_texts(&path, encoder.width, texts, encode, progress)?;
     let wanted = encode(query);
     Ok(vectors.iter().map(|vector| vector.iter().zip(&wanted).map(|(a, b)| a * b).sum()).collect())
 }

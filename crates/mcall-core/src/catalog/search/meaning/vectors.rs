@@ -5,7 +5,8 @@ use std::fs::File;
 use std::io::{self, Read, Write};
 use std::path::Path;
 
-use crate::storage;
+use super::Progress;
+use crate::{Result, storage};
 
 /// How many texts are encoded between two writes and two reports of progress.
 const BATCH: usize = 32;
@@ -14,27 +15,28 @@ const MOST_SPARE: usize = 50_000;
 /// The length of a [`storage::fingerprint`], which each record starts with.
 const KEY: usize = 32;
 
-/// The vector of each text. `progress` hears how many of the missing ones are done, and how many there are.
+/// The vector of each text.
 pub fn of_texts(
     path: &Path,
     width: usize,
     texts: &[String],
     encode: impl Fn(&str) -> Vec<f32> + Sync,
-    mut progress: impl FnMut(u64, u64),
-) -> io::Result<Vec<Vec<f32>>> {
-    let (mut file, mut known) = open(path, width, texts.len())?;
+    progress: Progress,
+) -> Result<Vec<Vec<f32>>> {
+    let unwritable = |error| storage::file_error("write", path, &error);
+    let (mut file, mut known) = open(path, width, texts.len()).map_err(unwritable)?;
     let keys: Vec<Vec<u8>> = texts.iter().map(|text| storage::fingerprint(text).into_bytes()).collect();
     let mut seen = HashSet::new();
     let missing: Vec<_> =
         keys.iter().zip(texts).filter(|(key, _)| !known.contains_key(*key) && seen.insert(*key)).collect();
     for (done, batch) in (0..).step_by(BATCH).zip(missing.chunks(BATCH)) {
-        progress(done, missing.len() as u64);
+        progress("reading tools for search by meaning", done, missing.len())?;
         let mut records = Vec::new();
         for ((key, _), vector) in batch.iter().zip(in_parallel(batch, |(_, text)| encode(text))) {
             records.extend(key.iter().copied().chain(vector.iter().flat_map(|value| value.to_le_bytes())));
             known.insert(key.to_vec(), vector);
         }
-        file.write_all(&records)?;
+        file.write_all(&records).map_err(unwritable)?;
     }
     Ok(keys.iter().map(|key| known[key].clone()).collect())
 }
