@@ -55,7 +55,8 @@ impl Download<'_> {
     /// Stops early if the body is longer than it should be.
     async fn fetch(&mut self, hub: &str) -> Result<()> {
         let url = Url::parse(&format!("{hub}/{REPOSITORY}/resolve/main/{}", self.name));
-        let mut response = self.follow(url.map_err(|_| failure(self.name, "HF_ENDPOINT is not a URL"))?).await?;
+        let mut response =
+            self.follow(url.map_err(|_| failure(self.name, "HF_ENDPOINT is not a URL"))?).await?;
         while self.bytes.len() <= self.size
             && let Some(chunk) = self.wait(response.chunk()).await?
         {
@@ -92,6 +93,10 @@ impl Download<'_> {
 }
 
 fn failure(name: &str, cause: impl std::fmt::Display) -> Error {
-    Error::new(Kind::Unreachable, "model_download", format!("cannot download {name} of {REPOSITORY}: {cause}"))
-        .suggest(format!("set {VARIABLE} to a folder that holds the model, or unset it to search by words"))
+    Error::new(
+        Kind::Unreachable,
+        "model_download",
+        format!("cannot download {name} of {REPOSITORY}: {cause}"),
+    )
+    .suggest(format!("set {VARIABLE} to a folder that holds the model, or unset it to search by words"))
 }

@@ -215,7 +215,7 @@ fn softmax(row: &mut [f32], scale: f32) {
 fn gelu(value: f32) -> f32 {
     let x = value.abs() * std::f32::consts::FRAC_1_SQRT_2;
     let tail = 0.009_270_527 + x * (0.000_152_014_3 + x * (0.000_276_567_2 + x * 0.000_043_063_8));
-    let series = 1.0 + x * (0.070_523_08 + x * (0.042_282_012 + x * tail));
+    let series = 1.0 + x * (0.070_523_08 + x * (0.042_282_01 + x * tail));
     0.5 * (value + value.abs() * (1.0 - series.powi(16).recip()))
 }
 
