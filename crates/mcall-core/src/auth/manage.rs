@@ -3,7 +3,7 @@
 use std::sync::Arc;
 use std::time::Duration;
 
-use super::account::{Account, Status};
+use super::account::Account;
 use super::attempt::{self, Attempt};
 use super::http::Http;
 use super::record::{Record, Session};
@@ -51,8 +51,8 @@ impl Manager {
         attempt::finish(&self.0, redirect).await
     }
 
-    pub fn status(&self) -> Result<Option<Status>> {
-        self.0.status()
+    pub fn finish_command(&self) -> String {
+        format!("{} --finish 'URL'", self.0.command("auth"))
     }
 
     /// Forgets the login, then asks the provider to revoke it. Tells whether there was one.
