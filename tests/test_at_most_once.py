@@ -130,7 +130,7 @@ def test_a_header_refusal_lists_again_and_sends_once_more(mcall):
         transport="http", faults=[fault("tools/call", ("error", -32020, "Header mismatch"), times=1)]
     )
     mcall("s", "write", "id=1").prints("wrote 1\n")
-    assert server.methods[-3:] == ["tools/call", "tools/list", "tools/call"]
+    assert [method for method in server.methods if method.startswith("tools/")] == ["tools/list", "tools/call"] * 2
 
 
 @pytest.mark.parametrize(("transport", "era"), [("http", "legacy"), ("http", "modern"), ("sse", "legacy")])

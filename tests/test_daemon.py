@@ -1,6 +1,7 @@
 """The daemon's own life: start, failure, recovery and the verbs that manage it."""
 
 import os
+import re
 import shutil
 import signal
 import socket
@@ -167,11 +168,11 @@ def test_another_build_leaves_running_calls_alone(mcall):
     server = mcall.scripted(faults=[fault("tools/call", "run", ("sleep", 3), "reply", times=1)])
     running = mcall.start("s", "write", "id=1")
     wait_until(lambda: server.executions)
-    # The socket is named after the build, so a copy with another name in it is what an upgrade looks like.
-    build = max(Path(mcall.daemon()["socket"]).stem.split("-"), key=len).encode()
+    # A build knows itself by its version and a hash of its sources: a copy with another hash stands for an upgrade.
+    version = re.escape(mcall("--version").ok().stdout_bytes.split()[1])
     program = Path(mcall.binary).read_bytes()
-    assert build in program
-    newer = mcall.write("newer/mcall", program.replace(build, build[::-1]))
+    digest = re.search(version + rb"-([0-9a-f]{8})", program)[1]
+    newer = mcall.write("newer/mcall", program.replace(digest, b"upgraded"))
     newer.chmod(0o700)
     try:
         mcall("s", "echo", "message=hi", program=newer).prints("hi\n")
@@ -227,3 +228,37 @@ def test_logs_outlive_a_crash(mcall):
 def test_verbs_refuse_an_unknown_server(mcall, verb):
     mcall.scripted("github")
     mcall(verb, "githb").fails(1, "githb", "github")
+
+
+def test_a_daemon_whose_executable_was_deleted_still_serves(mcall):
+    mcall.scripted()
+    copy = Path(shutil.copy(mcall.binary, mcall.root / "mcall"))
+    mcall("s", "echo", "message=hi", program=copy).ok()
+    copy.unlink()
+    assert mcall("example", "add", "a=5", "b=3", "-f", "json").ok().json == 8
+
+
+def test_more_callers_than_the_starters_limit_on_open_files(mcall):
+    server = mcall.scripted()
+    mcall.shell("ulimit -S -n 40; mcall s echo message=hi").ok()
+    calls = [mcall.start("s", "write", f"id={number}", "seconds=8") for number in range(50)]
+    for number, call in enumerate(calls):
+        call.finish().prints(f"wrote {number}\n")
+    assert len(server.pids) == 1
+
+
+def test_restart_during_a_call_tells_the_caller_that_it_may_have_run(mcall):
+    server = mcall.scripted()
+    call = mcall.start("s", "write", "id=1", "seconds=1000")
+    wait_until(lambda: server.executions)
+    mcall("restart", "s").ok()
+    call.finish().fails(5)
+    assert len(server.executions) == 1
+
+
+def test_calls_that_meet_a_leaving_daemon_all_succeed(mcall):
+    server = mcall.scripted()
+    for number in range(25):
+        time.sleep(0.08 + number % 5 * 0.01)
+        assert mcall("s", "write", f"id={number}", env={"MCP_DAEMON_TIMEOUT": 0.1}).ok().stdout == f"wrote {number}\n"
+    assert len(server.executions) == 25

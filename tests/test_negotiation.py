@@ -78,7 +78,9 @@ def test_a_refused_probe_is_no_reason_to_downgrade(mcall, status):
 
 def test_a_server_with_no_version_in_common_is_exit_3(mcall, transport):
     refusal = ("error", -32022, "Unsupported", {"supported": ["2099-01-01"], "requested": "2026-07-28"})
-    server = mcall.scripted(transport=transport, era="modern", faults=[fault("server/discover", refusal)])
+    server = mcall.scripted(
+        transport=transport, faults=[fault("server/discover", refusal), fault("initialize", refusal)]
+    )
     mcall("s", "echo", "message=hi").fails(3, "2099-01-01")
     assert server.executions == []
 

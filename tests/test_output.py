@@ -1,8 +1,11 @@
 """What a call prints in each format, and where."""
 
 import base64
+import contextlib
 import json
+import os
 import re
+import signal
 import stat
 import time
 from pathlib import Path
@@ -90,6 +93,37 @@ def test_links_embedded_text_and_unknown_blocks_are_shown(returning):
     ]
     link, embedded, unknown = returning({"content": blocks}).ok().stdout.splitlines()
     assert "file:///report.pdf" in link and embedded == "embedded" and "hologram" in unknown
+
+
+@pytest.mark.parametrize(
+    "data",
+    [
+        base64.encodebytes(PIXELS).decode(),
+        base64.urlsafe_b64encode(PIXELS).decode(),
+        f"data:image/png;base64,{ENCODED}",
+    ],
+    ids=["wrapped", "URL-safe", "data URL"],
+)
+def test_base64_as_servers_write_it(returning, data):
+    returning({"content": [IMAGE | {"data": data}]}, "-o", "-").prints(PIXELS)
+
+
+@pytest.mark.parametrize(
+    "result",
+    [
+        '"the payload"',
+        '["the payload"]',
+        {"content": "the payload"},
+        {"content": ["the payload"]},
+        {"content": {"type": "text", "text": "the payload"}},
+        {"content": [{"type": "text", "text": {"a": "the payload"}}]},
+        {"toolResult": "the payload"},
+    ],
+    ids=str,
+)
+def test_a_result_of_the_wrong_shape_is_not_dropped(mcall, returning, result):
+    assert "the payload" in returning(result).ok().stdout
+    assert "the payload" in json.dumps(mcall("call", "s", "get", "-f", "json").ok().json)
 
 
 def test_a_block_that_is_not_base64_does_not_cost_the_others(returning):
@@ -305,3 +339,45 @@ def test_a_terminal_shows_progress(mcall):
     mcall.scripted()
     terminal = mcall.terminal("s", "sleep", "seconds=2", "steps=8")
     assert terminal.expect("step ").expect("awake").finish() == 0
+
+
+def test_an_interrupt_ends_a_write_that_no_one_reads(mcall):
+    mcall.scripted()
+    process = mcall.start("s", "big", "size=5000000")
+    process.stdout.read1(1)
+    process.send_signal(signal.SIGINT)
+    assert process.wait(15) in (130, -signal.SIGINT)
+
+
+def test_a_standard_output_that_does_not_block_gets_every_byte(mcall):
+    """Node leaves the pipes of its children that way."""
+    mcall.scripted()
+    reading, writing = os.pipe()
+    os.set_blocking(writing, False)
+    process = mcall.start("s", "big", "size=1000000", stdout=writing)
+    os.close(writing)
+    with open(reading, "rb") as pipe:
+        first = pipe.read(1)
+        time.sleep(0.3)
+        received = len(first + pipe.read())
+    assert (process.finish().ok().stderr, received) == ("", 1000001)
+
+
+def test_a_standard_input_that_does_not_block_is_read_to_its_end(mcall):
+    server = mcall.scripted()
+    reading, writing = os.pipe()
+    os.set_blocking(reading, False)
+    process = mcall.start("s", "echo", "message@-", stdin=reading)
+    os.close(reading)
+    with open(writing, "wb", buffering=0) as pipe, contextlib.suppress(BrokenPipeError):
+        pipe.write(b"first ")
+        time.sleep(0.5)
+        pipe.write(b"second")
+    process.finish().prints("first second\n")
+    assert len(server.executions) == 1
+
+
+@pytest.mark.parametrize("closed", ["<&-", "2>&-", "<&- 2>&-"])
+def test_closed_standard_streams_do_no_harm(mcall, closed):
+    mcall.scripted()
+    mcall.shell(f"mcall s echo message=hi {closed}").prints("hi\n")

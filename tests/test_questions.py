@@ -5,7 +5,7 @@ import time
 
 import pytest
 
-from support import real, wait_until
+from support import kill, real, wait_until
 
 ANN = {"action": "accept", "content": {"name": "Ann", "age": 41}}
 
@@ -158,3 +158,22 @@ def test_sampling_is_refused(mcall, mode, era):
     else:
         result.fails(2, "sampling")
     assert '"sampling":' not in str(server.received())
+
+
+def test_an_answer_to_a_server_that_has_died_does_not_start_the_call_again(mcall, era):
+    server = mcall.scripted(era=era)
+    question = pending(mcall)
+    kill(server.pids[0])
+    mcall("answer", question, "name=Ann").fails(5)
+    assert len(server.executions) == 1
+
+
+def test_a_late_question_of_an_abandoned_call_is_not_answered_by_the_next_caller(mcall):
+    form = {"message": "Delete everything?", "requestedSchema": {"type": "object", "properties": {}}}
+    server = mcall.scripted(era="legacy")
+    abandoned = mcall.start("s", "ask", f"request={json.dumps(form)}", "after=2")
+    wait_until(lambda: server.executions)
+    abandoned.terminate()
+    abandoned.finish()
+    mcall("s", "sleep", "seconds=3", "--answer", "{}").ok()
+    assert "accept" not in str(replies(server))

@@ -154,3 +154,49 @@ def test_a_tool_with_an_invalid_header_name_is_dropped_alone(mcall):
     tools = [tool("bad", a={"type": "string", "x-mcp-header": "A\r\nB"}), tool("good")]
     mcall.scripted(transport="http", era="modern", tools=tools)
     assert [each["name"] for each in mcall("tools", "s", "-f", "json").ok().json] == ["good"]
+
+
+@pytest.mark.parametrize(
+    "line", ['{"id":%d,"result":"ok"}', '{"id":%d,"error":"retrying"}', 'saved {"id":%d,"result":NaN}']
+)
+def test_a_logged_record_is_not_taken_for_the_reply(mcall, line):
+    records = "".join(line % number + "\n" for number in range(10))
+    mcall.scripted(faults=[fault("tools/call", ("write", records), "run", "reply")])
+    echo(mcall)
+
+
+@pytest.mark.parametrize(("transport", "streams"), [("stdio", False), ("http", False), ("http", True)])
+def test_a_byte_that_is_not_utf8_costs_only_itself(mcall, transport, streams):
+    result = '{"content":[{"type":"text","text":"caf\udce9 au lait"}]}'
+    mcall.scripted(transport=transport, streams=streams, results={"count": result})
+    mcall("call", "s", "count").prints("caf\ufffd au lait\n")
+
+
+@pytest.mark.parametrize("streams", [False, True])
+def test_unicode_line_separators_do_not_end_a_message(mcall, transport, streams):
+    mcall.scripted(
+        transport=transport, streams=streams, results={"count": '{"content":[{"type":"text","text":"a\u2028b\x85c"}]}'}
+    )
+    mcall("call", "s", "count").prints("a\u2028b\x85c\n")
+
+
+def test_a_null_error_beside_the_result_is_no_error(mcall):
+    mcall.scripted(results={"echo": json.dumps(text_result("hi")) + ',"error":null'})
+    echo(mcall)
+
+
+def test_a_reply_that_is_not_json_ends_the_call(mcall, transport):
+    server = mcall.scripted(transport=transport, results={"count": '{"content":[],"structuredContent":{"a":NaN}}'})
+    mcall("call", "s", "count").fails(5)
+    assert len(server.executions) == 1
+
+
+def test_a_second_reply_reaches_no_one(mcall):
+    mcall.scripted(faults=[fault("tools/call", "run", "reply", "reply")])
+    for number in range(3):
+        mcall("s", "write", f"id={number}").prints(f"wrote {number}\n")
+
+
+def test_a_reply_just_before_the_exit_arrives(mcall):
+    mcall.scripted(faults=[fault("tools/call", "run", "reply", ("exit", 0))])
+    assert mcall("s", "big", "size=3000000").ok().stdout_bytes.count(b"x") == 3000000

@@ -283,3 +283,60 @@ def test_no_secret_is_stored_or_shown_in_a_command_line(mcall):
     assert secret not in json.dumps(mcall.daemon()) + str([process.cmdline() for process in mcall.processes()])
     for path in [*mcall.home.rglob("*"), *mcall.runtime.rglob("*")]:
         assert secret not in str(path) and not (path.is_file() and secret.encode() in path.read_bytes())
+
+
+def test_a_command_is_found_by_the_callers_path_and_directory(mcall, mode):
+    server = mcall.scripted(None)
+    mcall.configure(s={"command": "launch"}, relative={"command": "./launch"})
+    for place in ("one", "two"):
+        launcher = mcall.write(f"{place}/launch", f"#!/bin/sh\nPLACE={place} exec {server.command_line}\n")
+        launcher.chmod(0o700)
+        assert whoami(mcall, env={"PATH": launcher.parent})["env"]["PLACE"] == place
+        assert mcall("call", "relative", "whoami", cwd=launcher.parent).ok().json["env"]["PLACE"] == place
+
+
+def test_a_server_makes_files_with_the_callers_umask(mcall, mode):
+    mcall.scripted("first")
+    mcall("first", "echo", "message=hi", umask=0o002).ok()
+    mcall.scripted()
+    assert whoami(mcall, umask=0o077)["umask"] == 0o077
+
+
+def test_a_directory_and_a_variable_that_are_not_utf8_reach_the_server(mcall, mode):
+    mcall.scripted()
+    directory = mcall.write("caf\udce9/file", "").parent
+    reported = mcall("call", "s", "whoami", cwd=directory, env={"DRINK": "caf\udce9"}).ok().json
+    assert (reported["cwd"], reported["env"]["DRINK"]) == (str(directory), "caf\udce9")
+
+
+def test_a_remote_server_can_be_called_from_a_deleted_directory(mcall, mode):
+    mcall.scripted(transport="http")
+    mcall.shell("mkdir gone && cd gone && rmdir ../gone && mcall s echo message=hi").prints("hi\n")
+
+
+def test_a_failed_start_is_not_remembered(mcall):
+    server = mcall.scripted(faults=[fault("start", "exit")])
+    mcall("s", "echo", "message=hi").fails(3)
+    server.set(faults=[])
+    mcall("s", "echo", "message=hi").prints("hi\n")
+
+
+def test_a_caller_that_gives_up_on_a_start_does_not_end_it_for_another(mcall):
+    server = mcall.scripted(faults=[fault("start", ("sleep", 2))])
+    impatient = mcall.start("s", "write", "id=impatient")
+    wait_until(lambda: server.pids)
+    patient = mcall.start("s", "write", "id=patient")
+    impatient.kill()
+    patient.finish().prints("wrote patient\n")
+    assert [execution["arguments"]["id"] for execution in server.executions] == ["patient"]
+
+
+def test_a_stricter_policy_holds_for_a_server_that_is_warm(mcall):
+    server = mcall.scripted()
+    mcall("s", "write", "id=1").ok()
+    mcall("--read-only", "s", "write", "id=2").fails(1)
+    mcall.configure(s=server.entry | {"disabledTools": ["write"]})
+    mcall("s", "write", "id=3").fails(1)
+    mcall.configure(s=server.entry | {"disabled": True})
+    mcall("s", "echo", "message=hi").fails(1)
+    assert len(server.executions) == 1

@@ -16,7 +16,7 @@ class Channel:
         self.lock = threading.Lock()
 
     def write(self, text, times=1):
-        data = text.encode()
+        data = text.encode(errors="surrogateescape")
         with self.lock:
             for _ in range(times):
                 sys.stdout.buffer.write(data)

@@ -16,6 +16,7 @@ FORM = {
         "required": ["name"],
     },
 }
+UMASK = os.umask(0o077)
 DEFINITIONS = []
 BEHAVIOURS = {}
 counter = itertools.count(1)
@@ -68,8 +69,8 @@ def count(request):
 
 @tool()
 def whoami(request):
-    """Report the process, its directory and its environment."""
-    return text(compact({"pid": os.getpid(), "cwd": os.getcwd(), "env": dict(os.environ)}))
+    """Report the process, its directory, its umask and its environment."""
+    return text(compact({"pid": os.getpid(), "cwd": os.getcwd(), "umask": UMASK, "env": dict(os.environ)}))
 
 
 @tool(["message"], message="string")

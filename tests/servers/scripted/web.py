@@ -56,7 +56,7 @@ class Exchange(BaseHTTPRequestHandler):
         self.end_headers()
 
     def status(self, code, headers=None, body=""):
-        data = body.encode()
+        data = body.encode(errors="surrogateescape")
         self.start(code, {"Content-Type": "application/json", "Content-Length": len(data)} | (headers or {}))
         self.wfile.write(data)
 
@@ -66,7 +66,7 @@ class Exchange(BaseHTTPRequestHandler):
             self.start(200, {"Content-Type": content_type, "Transfer-Encoding": "chunked"})
 
     def write(self, text, times=1):
-        data = text.encode()
+        data = text.encode(errors="surrogateescape")
         with self.lock:
             self.stream()
             for _ in range(times):
