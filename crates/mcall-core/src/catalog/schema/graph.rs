@@ -75,10 +75,12 @@ impl<'a> Reader<'a> {
     }
 
     fn node(&mut self, source: &'a str) -> Node {
-        if source == "false" {
+        let schema = Members::of(source);
+        // Zod writes an optional value as `anyOf: [{"not": {}}, …]`.
+        let allows_all = |inner: &str| inner == "true" || Members::parse(inner).is_ok_and(|inner| inner.0.is_empty());
+        if source == "false" || schema.get("not").is_some_and(allows_all) {
             return Node { types: Types::NONE, ..Node::default() };
         }
-        let schema = Members::of(source);
         let target = schema.string("$ref").and_then(|reference| self.follow(&reference));
         let properties = schema.object("properties").0.into_iter();
         let groups = ["anyOf", "oneOf"].map(|keyword| schema.items(keyword));
@@ -162,6 +164,8 @@ fn types(schema: &Members) -> Types {
 }
 
 fn choices(schema: &Members) -> Option<Vec<String>> {
-    let listed = schema.get("const").map_or_else(|| schema.items("enum"), |only| vec![only]);
+    // Not `get`, to which null is absent.
+    let constant = schema.0.iter().find(|(name, _)| name == "const");
+    let listed = constant.map_or_else(|| schema.items("enum"), |&(_, only)| vec![only]);
     (!listed.is_empty()).then(|| listed.into_iter().map(str::to_owned).collect())
 }
