@@ -25,7 +25,7 @@ pub fn describe(server: &str, tool: &Tool, schema: &Schema) -> String {
         true => " (destructive)",
         false => "",
     };
-    let mut text = format!("{server}/{}{hint}\n", prose::label(&tool.name));
+    let mut text = format!("{}{hint}\n", tool.full_name(server));
     let description = prose::tidy(&tool.description());
     if !description.is_empty() {
         text.extend([&description, "\n"]);

@@ -56,10 +56,14 @@ impl Catalog {
     }
 }
 
+/// The words that name a tool in a command. A name that looks like a flag must not be read as one.
+pub fn tool_words<'a>(server: &'a Server, tool: &'a str) -> impl Iterator<Item = &'a str> {
+    server.words.iter().map(String::as_str).chain(tool.starts_with('-').then_some("--")).chain([tool])
+}
+
 /// Why `wanted` cannot be used. The catalog may be whole or [`Catalog::permitted`].
 #[cold]
 pub fn unknown_tool(server: &Server, wanted: &str, catalog: &Catalog) -> Error {
-    let command = |tool: Option<&str>| text::command(server.words.iter().map(String::as_str).chain(tool));
     let listing = text::command(["tools"].into_iter().chain(server.words.iter().map(String::as_str)));
     if catalog.find(wanted).is_some() || catalog.hidden.iter().any(|name| name == wanted) {
         let cause = match server.policy.permits(wanted, true) {
@@ -74,7 +78,9 @@ pub fn unknown_tool(server: &Server, wanted: &str, catalog: &Catalog) -> Error {
     let error =
         Error::usage("unknown_tool", format!("{} has no tool {:?}", server.name, text::clip(wanted, 200)));
     match text::near(wanted, names.iter().copied()) {
-        near if !near.is_empty() => error.suggest(command(Some(near[0]))).detail("near", near),
+        near if !near.is_empty() => error
+            .suggest(text::command(["info"].into_iter().chain(tool_words(server, near[0]))))
+            .detail("near", near),
         _ if names.len() <= 20 => error.suggest(listing).detail("tools", names),
         _ => error.suggest(listing),
     }

@@ -35,8 +35,11 @@ impl Tool {
 
     /// `server/name(required, optional?:type)`; an empty `server` leaves out the prefix.
     pub fn signature(&self, server: &str) -> String {
-        let slash = if server.is_empty() { "" } else { "/" };
-        format!("{server}{slash}{}({})", prose::label(&self.name), self.parameters)
+        self.full_name(server) + "(" + &self.parameters + ")"
+    }
+
+    pub(super) fn full_name(&self, server: &str) -> String {
+        [server, if server.is_empty() { "" } else { "/" }, &prose::label(&self.name)].concat()
     }
 
     /// The whole description, or else the title. This parses the definition.

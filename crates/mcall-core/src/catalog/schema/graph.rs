@@ -77,7 +77,8 @@ impl<'a> Reader<'a> {
     fn node(&mut self, source: &'a str) -> Node {
         let schema = Members::of(source);
         // Zod writes an optional value as `anyOf: [{"not": {}}, …]`.
-        let allows_all = |inner: &str| inner == "true" || Members::parse(inner).is_ok_and(|inner| inner.0.is_empty());
+        let allows_all =
+            |inner: &str| inner == "true" || Members::parse(inner).is_ok_and(|inner| inner.0.is_empty());
         if source == "false" || schema.get("not").is_some_and(allows_all) {
             return Node { types: Types::NONE, ..Node::default() };
         }

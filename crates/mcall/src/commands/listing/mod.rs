@@ -1,41 +1,57 @@
-//! What servers offer.
+//! What servers offer, as text and as JSON.
 
-use mcall_core::{Error, Result};
+mod describe;
+mod init;
+mod offers;
+mod overview;
+mod stats;
+pub mod survey;
+pub mod tools;
 
-use crate::invocation::Invocation;
+pub use describe::{describe, schema};
+pub use init::init;
+pub use offers::{prompts, resources};
+pub use overview::overview;
+pub use stats::stats;
+pub use tools::{grep, tools};
 
-pub fn overview(_: &mut Invocation) -> Result<()> {
-    Err(Error::usage("not_available", "overview is not available in this build"))
+use mcall_core::catalog::prose;
+use mcall_core::json::{self, Members, Object};
+
+use crate::grammar::Flag;
+use crate::invocation::{Format, Invocation};
+
+/// Whether whole definitions are wanted, which are always JSON.
+fn wants_definitions(invocation: &Invocation) -> bool {
+    invocation.line.flags.has(Flag::Full) || invocation.format == Format::Raw
 }
 
-pub fn tools(_: &mut Invocation) -> Result<()> {
-    Err(Error::usage("not_available", "tools is not available in this build"))
+fn wants_json(invocation: &Invocation) -> bool {
+    invocation.format != Format::Text || wants_definitions(invocation)
 }
 
-pub fn describe(_: &mut Invocation) -> Result<()> {
-    Err(Error::usage("not_available", "describe is not available in this build"))
+/// `{server, name, description}`, and with `is_whole` the other members, as the server wrote them.
+fn json_row(server: &str, definition: &str, is_whole: bool) -> Object {
+    let members = Members::of(definition);
+    let text = |name| members.get(name).filter(|value| value.starts_with('"')).unwrap_or(r#""""#);
+    let row = Object::new()
+        .value("server", server)
+        .raw("name", text("name"))
+        .raw("description", text("description"));
+    let rest = members
+        .0
+        .iter()
+        .filter(|(name, _)| is_whole && !matches!(&**name, "server" | "name" | "description"));
+    rest.fold(row, |row, (name, value)| row.raw(name, &json::one_line(value)))
 }
 
-pub fn schema(_: &mut Invocation) -> Result<()> {
-    Err(Error::usage("not_available", "schema is not available in this build"))
+/// The rest of a line that starts with a name.
+fn sentence(summary: &str) -> String {
+    if summary.is_empty() { "\n".to_owned() } else { format!(" - {summary}\n") }
 }
 
-pub fn grep(_: &mut Invocation) -> Result<()> {
-    Err(Error::usage("not_available", "grep is not available in this build"))
-}
-
-pub fn resources(_: &mut Invocation) -> Result<()> {
-    Err(Error::usage("not_available", "resources is not available in this build"))
-}
-
-pub fn prompts(_: &mut Invocation) -> Result<()> {
-    Err(Error::usage("not_available", "prompts is not available in this build"))
-}
-
-pub fn stats(_: &mut Invocation) -> Result<()> {
-    Err(Error::usage("not_available", "stats is not available in this build"))
-}
-
-pub fn init(_: &mut Invocation) -> Result<()> {
-    Err(Error::usage("not_available", "init is not available in this build"))
+/// A whole description, indented under the line that it belongs to.
+fn paragraph(description: &str) -> String {
+    let lines = prose::tidy(description);
+    lines.lines().fold(String::from("\n"), |text, line| text + "  " + line + "\n")
 }

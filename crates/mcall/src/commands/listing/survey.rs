@@ -1,0 +1,103 @@
+//! Asking the line's server, or all of them, and reporting those that did not answer.
+
+use mcall_core::catalog::{Catalog, prose};
+use mcall_core::config::{Server, Target};
+use mcall_core::{Error, Kind, Result};
+
+use crate::grammar::Flag;
+use crate::invocation::Invocation;
+use crate::terminal::report;
+
+/// Each server's name, with its answer or why there is none.
+pub type Answers<T> = Vec<(String, Result<T>)>;
+
+pub struct Listed {
+    pub server: Server,
+    pub catalog: Catalog,
+    /// What its signatures start with: the name of a configured server, and nothing for a URL or a command.
+    pub prefix: String,
+}
+
+/// The tools of the line's server.
+pub fn one(invocation: &mut Invocation, refresh: bool) -> Result<Listed> {
+    let (server, target, options) = (invocation.server()?, invocation.target().clone(), invocation.options);
+    let catalog =
+        invocation.watch(|client, watcher| client.catalog(&target, &server, refresh, options, watcher))?;
+    let prefix = if matches!(target, Target::Name(_)) { server.name.clone() } else { String::new() };
+    Ok(Listed { server, catalog, prefix })
+}
+
+/// The tools of every configured server.
+pub fn all(invocation: &mut Invocation) -> Result<Answers<Listed>> {
+    let refresh = invocation.line.flags.has(Flag::Refresh);
+    each_server(invocation, |invocation, servers| {
+        let catalogs = invocation.watch(|client, watcher| client.catalogs(servers, refresh, watcher));
+        let listed = |(server, catalog): (&&Server, Result<Catalog>)| {
+            Ok(Listed { catalog: catalog?, server: (*server).clone(), prefix: server.name.clone() })
+        };
+        servers.iter().zip(catalogs).map(listed).collect()
+    })
+}
+
+/// The tools of the line's server or, without one, of all that answer.
+pub fn chosen(invocation: &mut Invocation) -> Result<Vec<Listed>> {
+    match invocation.line.target {
+        Some(_) => Ok(vec![one(invocation, invocation.line.flags.has(Flag::Refresh))?]),
+        None => answered(all(invocation)?),
+    }
+}
+
+/// `ask` gets the servers that can be used, and gives an answer for each.
+pub fn each_server<T>(
+    invocation: &mut Invocation,
+    ask: impl FnOnce(&mut Invocation, &[&Server]) -> Vec<Result<T>>,
+) -> Result<Answers<T>> {
+    let config = invocation.config()?;
+    config.problems().for_each(|problem| report::warning(&reason(problem)));
+    let servers = config.servers(invocation.caller());
+    let usable: Vec<&Server> = servers.iter().filter_map(|(_, server)| server.as_ref().ok()).collect();
+    let answers = ask(invocation, &usable);
+    if let Some(interruption) = answers
+        .iter()
+        .filter_map(|answer| answer.as_ref().err())
+        .find(|error| error.kind == Kind::Interrupted)
+    {
+        return Err(interruption.clone());
+    }
+    let mut answers = answers.into_iter();
+    let answer = |(name, server): (String, Result<Server>)| {
+        (name, server.and_then(|_| answers.next().expect("an answer for each usable server")))
+    };
+    Ok(servers.into_iter().map(answer).collect())
+}
+
+/// The answers that came. Each failure is a warning, but if nothing answered, the last is the error.
+pub fn answered<T>(answers: Answers<T>) -> Result<Vec<T>> {
+    let (mut answered, mut failures) = (Vec::new(), Vec::new());
+    for (name, answer) in answers {
+        match answer {
+            Ok(answer) => answered.push(answer),
+            Err(error) if is_switched_off(&error) => {}
+            Err(error) => failures.push((name, error)),
+        }
+    }
+    let fatal = failures.pop_if(|_| answered.is_empty());
+    for (name, error) in failures {
+        report::warning(&format!("{}: {}", prose::label(&name), reason(&error)));
+    }
+    fatal.map_or(Ok(answered), |(_, error)| Err(error))
+}
+
+/// The user chose this, so it is no failure.
+pub fn is_switched_off(error: &Error) -> bool {
+    error.code == "server_disabled"
+}
+
+/// An error on one line.
+pub fn reason(error: &Error) -> String {
+    let cause = prose::brief(&error.message, 300);
+    match &error.suggestion {
+        Some(next_step) => format!("{cause}; next: {next_step}"),
+        None => cause,
+    }
+}
