@@ -58,18 +58,6 @@ impl Account {
         self.remote.oauth.resource.as_ref().unwrap_or(&terms.resource)
     }
 
-    pub fn status(&self) -> Result<Option<Status>> {
-        let record = self.store.read().map_err(|error| self.advise(error))?;
-        Ok(record.session.map(|session| Status {
-            issuer: session.terms.provider().to_owned(),
-            expires: session.expires_at.and_then(|end| UNIX_EPOCH.checked_add(Duration::from_secs(end))),
-            usable: !session.ended && (session.renewable || !session.is_expired()),
-            in_keyring: matches!(session.secrets, Kept::Sealed { .. }),
-            overridden: self.has_own_authorization(),
-            scopes: session.granted_scopes,
-        }))
-    }
-
     /// `mcall VERB SERVER`.
     pub fn command(&self, verb: &str) -> String {
         text::command(std::iter::once(verb).chain(self.words.iter().map(String::as_str)))
@@ -159,5 +147,15 @@ pub struct Status {
 
 /// Reads one file and sends nothing. `None` for a server that has no stored login.
 pub fn status(server: &Server, caller: &Caller) -> Result<Option<Status>> {
-    server.remote.as_ref().map_or(Ok(None), |remote| Account::new(server, remote, caller).status())
+    let Some(remote) = &server.remote else { return Ok(None) };
+    let account = Account::new(server, remote, caller);
+    let record = account.store.read().map_err(|error| account.advise(error))?;
+    Ok(record.session.map(|session| Status {
+        issuer: session.terms.provider().to_owned(),
+        expires: session.expires_at.and_then(|end| UNIX_EPOCH.checked_add(Duration::from_secs(end))),
+        usable: !session.ended && (session.renewable || !session.is_expired()),
+        in_keyring: matches!(session.secrets, Kept::Sealed { .. }),
+        overridden: account.has_own_authorization(),
+        scopes: session.granted_scopes,
+    }))
 }

@@ -9,7 +9,7 @@ use url::Url;
 use super::account::Account;
 use super::callback::Listener;
 use super::discovery::{Provider, discover, explain, parameter};
-use super::http::Http;
+use super::http::{Http, has_origin};
 use super::keyring::{self, Key};
 use super::record::{Kept, Pending, Record, Secrets, now};
 use super::registration::choose_client;
@@ -149,8 +149,12 @@ fn read_redirect(account: &Account, pasted: &str) -> Result<(Url, String)> {
 /// RFC 9207: a code, or an error, from another provider is not acted on.
 fn check_issuer(account: &Account, pending: &Pending, named: Option<String>) -> Result<()> {
     let expected = pending.terms.provider();
+    let pinned = account.remote.oauth.token_url.as_deref() == Some(expected);
+    let is_at = |named: &str| Url::parse(expected).is_ok_and(|token_url| has_origin(named, &token_url));
     let message = match named {
         Some(named) if Some(&named) == pending.terms.issuer.as_ref() => return Ok(()),
+        // With no metadata there is no name to compare, only where the code will go.
+        Some(named) if pending.terms.issuer.is_none() && (pinned || is_at(&named)) => return Ok(()),
         None if !pending.names_issuer => return Ok(()),
         Some(named) => {
             format!("the login began at {expected}, but was answered by {}", text::clip(&named, 200))

@@ -9,8 +9,9 @@ use serde_json::Value;
 use url::Url;
 
 use super::account::Account;
-use super::http::{self, Http};
+use super::http::{self, Http, has_origin};
 use super::record::{Record, SecretMethod, Terms, add_scopes};
+use crate::config::OAuth;
 use crate::{Error, Kind, Result};
 
 pub struct Provider {
@@ -23,38 +24,15 @@ pub struct Provider {
 }
 
 pub async fn discover(account: &Account, http: &Arc<Http>, record: &Record) -> Result<Provider> {
-    let challenge = match &record.challenge {
-        Some(recorded) => Some(recorded.clone()),
-        None => probe(account, http).await?,
-    };
     let failed = |error| explain(account, http, error);
-    let mut manager = AuthorizationManager::new_with_oauth_http_client(account.url.clone(), http.clone())
-        .await
-        .map_err(failed)?;
+    let manager = AuthorizationManager::new_with_oauth_http_client(account.url.clone(), http.clone());
+    let mut manager = manager.await.map_err(failed)?;
     // The specification lets a provider that does not promise `iss` leave it out, wherever its login page is.
     manager.set_allow_missing_response_issuer(true);
+    let (found, source) = follow_challenge(account, http, record, &manager).await?;
     let oauth = &account.remote.oauth;
-    let overridden = oauth.auth_server_metadata_url.is_some()
-        || oauth.token_url.is_some() && (oauth.authorization_url.is_some() || oauth.client_credentials);
-    let (mut metadata, source) = match manager.resolve_metadata_from_challenge(challenge.as_deref()).await {
-        Ok(found) => (found.metadata, found.source),
-        Err(_) if overridden => (AuthorizationMetadata::default(), Source::LegacyEndpointFallback),
-        Err(error) => return Err(failed(error)),
-    };
-    if challenge.is_none() && !source.is_discovered() && !overridden {
-        return Err(Error::usage(
-            "no_login",
-            format!("{} neither asks for a login nor offers one", account.name),
-        )
-        .suggest(account.command("tools")));
-    }
-    if let Some(address) = &oauth.auth_server_metadata_url {
-        metadata = fetch_metadata(http, address).await?;
-    }
-    metadata.authorization_endpoint =
-        oauth.authorization_url.clone().unwrap_or(metadata.authorization_endpoint);
-    metadata.token_endpoint = oauth.token_url.clone().unwrap_or(metadata.token_endpoint);
-    http.check(&metadata.token_endpoint)?;
+    let metadata = with_overrides(oauth, http, found).await?;
+    let token_url = http.check(&metadata.token_endpoint)?;
     let resource = match source {
         Source::ProtectedResourceMetadata => {
             advertised_resource(&mut manager, account).await.map_err(failed)?
@@ -70,22 +48,70 @@ pub async fn discover(account: &Account, http: &Arc<Http>, record: &Record) -> R
     if record.session.as_ref().is_none_or(|session| session.terms.issuer == metadata.issuer) {
         add_scopes(&mut scopes, &record.needed_scopes);
     }
+    let revocation_url = metadata.additional_fields.get("revocation_endpoint").and_then(Value::as_str);
     let terms = Terms {
         issuer: metadata.issuer.clone(),
         token_url: metadata.token_endpoint.clone(),
-        revocation_url: metadata
-            .additional_fields
-            .get("revocation_endpoint")
-            .and_then(Value::as_str)
-            .map(Into::into),
+        // A token goes back only to where it came from, which the entry may have chosen.
+        revocation_url: revocation_url.filter(|address| has_origin(address, &token_url)).map(Into::into),
         resource,
         scopes,
         client_id: String::new(),
         preregistered: false,
         secret_methods: secret_methods(&metadata),
     };
-    let published = oauth.auth_server_metadata_url.is_some() || source.is_discovered() && !overridden;
+    let published =
+        (oauth.auth_server_metadata_url.is_some() || source.is_discovered()) && !names_endpoints(oauth);
     Ok(Provider { manager, metadata, published, terms })
+}
+
+/// The provider that the server leads to, which an entry that names its own can do without.
+async fn follow_challenge(
+    account: &Account,
+    http: &Http,
+    record: &Record,
+    manager: &AuthorizationManager,
+) -> Result<(AuthorizationMetadata, Source)> {
+    let challenge = match &record.challenge {
+        Some(recorded) => Some(recorded.clone()),
+        None => probe(account, http).await?,
+    };
+    let oauth = &account.remote.oauth;
+    let optional = oauth.auth_server_metadata_url.is_some() || names_endpoints(oauth);
+    match manager.resolve_metadata_from_challenge(challenge.as_deref()).await {
+        Ok(found) if optional || challenge.is_some() || found.source.is_discovered() => {
+            Ok((found.metadata, found.source))
+        }
+        Ok(_) => {
+            Err(Error::usage("no_login", format!("{} neither asks for a login nor offers one", account.name))
+                .suggest(account.command("tools")))
+        }
+        Err(_) if optional => Ok((AuthorizationMetadata::default(), Source::LegacyEndpointFallback)),
+        Err(error) => Err(explain(account, http, error)),
+    }
+}
+
+fn names_endpoints(oauth: &OAuth) -> bool {
+    oauth.token_url.is_some() && (oauth.authorization_url.is_some() || oauth.client_credentials)
+}
+
+async fn with_overrides(
+    oauth: &OAuth,
+    http: &Http,
+    found: AuthorizationMetadata,
+) -> Result<AuthorizationMetadata> {
+    let mut metadata = match (&oauth.auth_server_metadata_url, &oauth.token_url) {
+        (Some(address), _) => fetch_metadata(http, address).await?,
+        // What the server led to is another provider than the entry's.
+        (_, Some(own)) if names_endpoints(oauth) && !has_origin(&found.token_endpoint, &http.check(own)?) => {
+            AuthorizationMetadata::default()
+        }
+        _ => found,
+    };
+    metadata.authorization_endpoint =
+        oauth.authorization_url.clone().unwrap_or(metadata.authorization_endpoint);
+    metadata.token_endpoint = oauth.token_url.clone().unwrap_or(metadata.token_endpoint);
+    Ok(metadata)
 }
 
 /// The challenge that a request without a token gets. rmcp asks with a GET, which many servers never serve.

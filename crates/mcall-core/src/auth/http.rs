@@ -66,7 +66,7 @@ impl Http {
         let named = [&oauth.auth_server_metadata_url, &oauth.authorization_url, &oauth.token_url]
             .into_iter()
             .flatten()
-            .any(|named| Url::parse(named).is_ok_and(|named| named.origin() == url.origin()));
+            .any(|named| has_origin(named, &url));
         let inward = !OAuthAddressPolicy::new(server).allows_url(&url)
             || network::is_loopback(&url) && !network::is_loopback(server);
         if inward && !named {
@@ -174,6 +174,10 @@ fn with_login_page(body: Vec<u8>) -> Vec<u8> {
         }
         _ => body,
     }
+}
+
+pub fn has_origin(address: &str, url: &Url) -> bool {
+    Url::parse(address).is_ok_and(|address| address.origin() == url.origin())
 }
 
 /// Whether a status says "try later" rather than "no".

@@ -9,6 +9,7 @@ use super::account::Account;
 use super::record::{Record, add_scopes};
 use super::renewal;
 use super::store::Lock;
+use crate::caller::Environment;
 use crate::config::Server;
 use crate::{Caller, Error, Kind, Result};
 
@@ -28,7 +29,9 @@ impl Login {
 
     /// Changes with each login and logout, but not with a refresh.
     pub fn identity(&self) -> Option<String> {
-        if self.account.remote.oauth.client_credentials {
+        let oauth = &self.account.remote.oauth;
+        // An entry that logs in by itself is the same account before its first token.
+        if oauth.client_credentials && oauth.client_id.is_some() {
             return Some(self.account.fingerprint.clone());
         }
         Some(self.account.store.current().ok()?.live_session()?.id.clone())
@@ -124,7 +127,7 @@ impl Login {
             let _renewing = renewing;
             match record.session.clone().filter(|_| !account.remote.oauth.client_credentials) {
                 Some(session) => renewal::refresh(&account, &lock, record, session).await,
-                None => renewal::client_credentials(&account, &lock, record).await,
+                None => renewal::client_credentials(&account, &lock, record, &Environment::default()).await,
             }
         });
         task.await.map_err(|cause| {

@@ -42,7 +42,7 @@ impl Manager {
             return attempt::begin(account, callback_url).await.map(Some);
         }
         let lock = account.store.lock().await?;
-        renewal::client_credentials(account, &lock, account.record_or_blank()?).await?;
+        renewal::client_credentials(account, &lock, account.record_or_blank()?, &account.environment).await?;
         Ok(None)
     }
 

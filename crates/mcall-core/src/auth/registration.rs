@@ -6,6 +6,7 @@ use super::account::Account;
 use super::discovery::Provider;
 use super::http::{self, Http};
 use super::record::{Record, SecretMethod};
+use crate::caller::Environment;
 use crate::json::{self, Members};
 use crate::{Error, Kind, Result, network, text};
 
@@ -17,7 +18,7 @@ pub async fn choose_client(
     provider: &mut Provider,
     redirect: &mut String,
 ) -> Result<Option<String>> {
-    if let Some((id, secret)) = preregistered(account, record).await {
+    if let Some((id, secret)) = preregistered(account, record, &account.environment).await {
         (provider.terms.client_id, provider.terms.preregistered) = (id, true);
         return Ok(secret);
     }
@@ -31,13 +32,17 @@ pub async fn choose_client(
     register(account, http, provider, redirect).await
 }
 
-/// From the variables, else the entry, else the variables of the last login.
-async fn preregistered(account: &Account, record: &Record) -> Option<(String, Option<String>)> {
+/// The user's client and its secret: from the variables, else the entry, else the variables of the last login.
+pub async fn preregistered(
+    account: &Account,
+    record: &Record,
+    variables: &Environment,
+) -> Option<(String, Option<String>)> {
     let last = record.session.as_ref().filter(|session| session.terms.preregistered);
-    let id = (account.environment.text("MCP_CLIENT_ID"))
+    let id = (variables.text("MCP_CLIENT_ID"))
         .or(account.remote.oauth.client_id.as_deref())
         .or(last.map(|session| session.terms.client_id.as_str()))?;
-    let mut secret = account.environment.text("MCP_CLIENT_SECRET").map(str::to_owned);
+    let mut secret = variables.text("MCP_CLIENT_SECRET").map(str::to_owned);
     if let Some(session) = last.filter(|session| session.terms.client_id == id)
         && secret.is_none()
         && account.remote.oauth.client_secret.is_none()

@@ -5,9 +5,11 @@ use std::sync::Arc;
 use super::account::Account;
 use super::discovery::discover;
 use super::http::Http;
-use super::record::{Kept, Record, Secrets, Session, Terms, now};
+use super::record::{Kept, Record, Secrets, Session, Terms, now, random_name};
+use super::registration::preregistered;
 use super::store::Lock;
 use super::token::{Client, refused_with};
+use crate::caller::Environment;
 use crate::{Error, Result};
 
 /// Trades the refresh token of the record's session, and gives the new access token.
@@ -51,19 +53,27 @@ pub async fn refresh(
     outcome.map(|tokens| tokens.access)
 }
 
-/// Logs in as the client itself, and gives the access token.
-pub async fn client_credentials(account: &Arc<Account>, lock: &Lock, mut record: Record) -> Result<String> {
+/// Logs in as the client itself, and gives the access token. Only `auth` has variables to pass.
+pub async fn client_credentials(
+    account: &Arc<Account>,
+    lock: &Lock,
+    mut record: Record,
+    variables: &Environment,
+) -> Result<String> {
     let oauth = &account.remote.oauth;
-    let has_proof = oauth.client_secret.is_some() || oauth.private_key_file.is_some();
-    let client_id = oauth.client_id.clone().filter(|_| has_proof).ok_or_else(|| {
-        Error::usage(
-            "invalid_oauth",
-            format!("{} logs in with client credentials, but lacks them", account.name),
-        )
-        .suggest("give the entry's oauth a clientId, and a clientSecret or a privateKeyFile")
-    })?;
+    let entry_proves = oauth.client_secret.is_some() || oauth.private_key_file.is_some();
+    let given = preregistered(account, &record, variables).await;
+    let (client_id, client_secret) =
+        given.filter(|(_, secret)| secret.is_some() || entry_proves).ok_or_else(|| {
+            Error::usage(
+                "invalid_oauth",
+                format!("{} logs in with client credentials, but lacks them", account.name),
+            )
+            .suggest("give the entry's oauth a clientId, and a clientSecret or a privateKeyFile")
+        })?;
     let http = Http::new(account);
-    let terms = match (&record.session, &record.challenge) {
+    let last = record.session.as_ref().filter(|session| session.terms.client_id == client_id);
+    let terms = match (last, &record.challenge) {
         (Some(session), None) => session.terms.clone(),
         _ => {
             let mut found = discover(account, &http, &record).await?.terms;
@@ -73,11 +83,13 @@ pub async fn client_credentials(account: &Arc<Account>, lock: &Lock, mut record:
         }
     };
     account.check_binding(&record, &terms)?;
-    let client = Client { account, http: &http, terms: &terms, secret: None };
+    let client = Client { account, http: &http, terms: &terms, secret: client_secret.as_deref() };
     let tokens =
         client.request(&[("grant_type", "client_credentials"), ("scope", &terms.scopes.join(" "))]).await?;
-    let secrets = Kept::Plain(Secrets { access_token: tokens.access.clone(), ..Secrets::default() });
-    record.session = Some(Session { renewable: true, ..tokens.session(terms, secrets) });
+    let secrets =
+        Kept::Plain(Secrets { access_token: tokens.access.clone(), refresh_token: None, client_secret });
+    let id = last.map_or_else(random_name, |session| session.id.clone());
+    record.session = Some(Session { id, renewable: true, ..tokens.session(terms, secrets) });
     record.challenge = None;
     account.store.write(lock, &record)?;
     Ok(tokens.access)

@@ -27,10 +27,10 @@ pub fn auth(invocation: &mut Invocation) -> Result<()> {
     show(invocation, about(&server, "pending").value("auth_url", &url).value("finish", &finish), &url)?;
     if invocation.format == Format::Text {
         invocation.flush()?;
-        report::note(
-            "Log in at that address, in any browser. It ends at a page that may not load: copy that",
+        tell(
+            "Log in at that address, in any browser. Copy the address of the last page, which may not load.",
         );
-        report::note(&format!("page's address, and run: {finish}"));
+        tell(&format!("Then run: {finish}"));
     }
     Ok(())
 }
@@ -59,7 +59,7 @@ async fn log_in(invocation: &Invocation, manager: &Manager) -> Result<Option<Str
     if !opens && !asks {
         return Ok(Some(url));
     }
-    report::note(&format!("Log in at:\n\n{url}\n"));
+    tell(&format!("Log in at:\n\n{url}\n"));
     let browser_failed = async {
         let address = url.clone();
         // A text browser does not return until it has been answered.
@@ -91,7 +91,7 @@ async fn from_browser(manager: &Manager, listener: Option<&Listener>, at_prompt:
     let Some(listener) = listener else { return pending().await };
     let visit = listener.visit().await;
     if at_prompt {
-        report::note("");
+        tell("");
     }
     let outcome = manager.finish(&visit.url).await;
     visit.answer(outcome.is_ok()).await;
@@ -137,6 +137,12 @@ fn run<T>(work: impl Future<Output = Result<T>>) -> Result<T> {
             () = interrupted => Err(Error::new(Kind::Interrupted, "interrupted", "interrupted").suggest("run the command again")),
         }
     })
+}
+
+fn tell(line: &str) {
+    report::say(|out| {
+        out.line(line);
+    });
 }
 
 fn about(server: &Server, status: &str) -> Object {
