@@ -26,11 +26,17 @@ impl Addition {
         Self::new(name, json!({"url": url, "headers": Value::from_iter(checked)}))
     }
 
-    /// `words` is a command with its arguments, or a whole command line. Each of `env` is `NAME=VALUE` or `NAME`.
-    pub fn local(name: &str, words: &[String], env: &[String], caller: &Caller) -> Result<Self> {
-        let mut words = match words {
-            [line] => resolve::split_command(line, line, &caller.directory)?,
-            _ => words.to_vec(),
+    /// Without `arguments`, `command` may be a whole command line. Each of `env` is `NAME=VALUE` or `NAME`.
+    pub fn local(
+        name: &str,
+        command: &str,
+        arguments: &[String],
+        env: &[&str],
+        caller: &Caller,
+    ) -> Result<Self> {
+        let mut words = match arguments {
+            [] => resolve::split_command(command, command, &caller.directory)?,
+            _ => [&[command.to_owned()], arguments].concat(),
         };
         if words.first().is_none_or(|command| command.trim().is_empty()) {
             return Err(refused("the command is empty", "mcall add NAME --stdio COMMAND [ARG]..."));

@@ -44,12 +44,12 @@ pub fn read(path: &Path) -> Result<String> {
     }
     let mut bytes = Vec::with_capacity(metadata.len() as usize + 1);
     File::open(path).and_then(|file| file.take(MAX_BYTES).read_to_end(&mut bytes)).map_err(failed)?;
-    let mut text = String::from_utf8(bytes).map_err(|error| {
-        let line = line_at(error.as_bytes(), error.utf8_error().valid_up_to());
-        invalid(path, Some(line), "it is not UTF-8 text").suggest("save the file as UTF-8")
-    })?;
-    text.drain(..text.len() - text.trim_start_matches('\u{feff}').len());
-    Ok(text)
+    let (text, _, is_malformed) = encoding_rs::UTF_8.decode(&bytes);
+    if is_malformed {
+        let line = text.find(char::REPLACEMENT_CHARACTER).map(|at| line_at(text.as_bytes(), at));
+        return Err(invalid(path, line, "it is not UTF-8 text").suggest("save the file as UTF-8"));
+    }
+    Ok(text.into_owned())
 }
 
 /// A fault of a whole file. `cause` must quote no value: files hold secrets.
@@ -58,8 +58,6 @@ pub fn invalid(path: &Path, line: Option<usize>, cause: &str) -> Error {
     let place = line.map_or_else(|| file.to_string(), |line| format!("{file}:{line}"));
     Error::usage("invalid_config", format!("cannot read {place}: {cause}"))
         .suggest(format!("correct {}", text::shell_word(&file)))
-        .detail("file", file)
-        .detail("line", line)
 }
 
 pub struct Document {

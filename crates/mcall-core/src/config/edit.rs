@@ -11,18 +11,27 @@ use super::document::{self, Format};
 use super::entry::Entry;
 use super::hosts::{self, HOSTS};
 use super::loader::Loader;
+use super::merged::Config;
 use super::sources::{Places, named_file, own_file};
 use super::trust;
 use crate::{Caller, Error, Result, json, storage, text};
 
-/// Adds an entry to the user's file, to the one that the caller named, or to the project's. Returns the file.
+/// The file that `add` writes: the project's, else the one that the caller named, else the user's own.
+pub fn file(in_project: bool, caller: &Caller) -> PathBuf {
+    if in_project {
+        return Places::new(caller).workspace().join(hosts::own().project_files);
+    }
+    named_file(caller).unwrap_or_else(|| own_file(caller))
+}
+
+/// Returns the file that has the entry.
 pub fn add(mut addition: Addition, to_project: bool, caller: &Caller) -> Result<PathBuf> {
-    let project = to_project.then(|| Places::new(caller).workspace());
-    let path = match project {
-        Some(root) => root.join(hosts::own().project_files),
-        None => named_file(caller).unwrap_or_else(|| own_file(caller)),
-    };
-    addition.anchor(project, caller);
+    if to_project && named_file(caller).is_some() {
+        return Err(Error::usage("usage", "--project names one file, and -c or a config variable another")
+            .suggest("leave one of them out"));
+    }
+    let path = file(to_project, caller);
+    addition.anchor(path.parent().filter(|_| to_project), caller);
     let Addition { name, entry } = &addition;
     change(&path, caller, |root, contents| {
         match contents.top.entries.get(name) {
@@ -40,6 +49,21 @@ pub fn add(mut addition: Addition, to_project: bool, caller: &Caller) -> Result<
         trust::approve_own(&path, name, entry, caller)?;
     }
     Ok(path)
+}
+
+/// The entry that `remove` means: the first of that name in a file of ours, even if another file's comes before it.
+pub fn removable<'a>(config: &'a Config, name: &str, in_project: bool) -> Result<&'a Entry> {
+    let first = config.entry(name)?;
+    let is_ours = |entry: &&Entry| {
+        entry.name == name && entry.host.is_own() && (entry.project.is_some() || !in_project)
+    };
+    match [first].into_iter().chain(&config.entries).find(is_ours) {
+        None if in_project => {
+            Err(Error::usage("unknown_server", format!("the project's .mcall.json has no {name:?}"))
+                .suggest(text::command(["servers"])))
+        }
+        ours => Ok(ours.unwrap_or(first)),
+    }
 }
 
 pub fn remove(entry: &Entry, caller: &Caller) -> Result<()> {

@@ -80,13 +80,11 @@ impl Entry {
             false => "comes from a project file",
         };
         let message = format!("server {:?} ({}) {reason} and is not approved", self.name, self.place());
-        Error::usage("untrusted_server", message)
-            .detail("file", self.source.to_string_lossy())
-            .suggest(self.command("trust", places.caller))
+        Error::usage("untrusted_server", message).suggest(self.command("trust", places.caller))
     }
 
     /// A command on this entry, which finds the same file.
-    pub fn command(&self, verb: &str, caller: &Caller) -> String {
+    pub(super) fn command(&self, verb: &str, caller: &Caller) -> String {
         let file = self.source.to_string_lossy();
         let config = caller.config.is_some().then_some(["-c", &*file]);
         let guard = self.name.starts_with('-').then_some("--");
@@ -96,6 +94,6 @@ impl Entry {
     fn located(&self, mut error: Error) -> Error {
         error.message = format!("server {:?} ({}): {}", self.name, self.place(), error.message);
         error.suggestion.get_or_insert_with(|| format!("correct the entry at {}", self.place()));
-        error.detail("file", self.source.to_string_lossy()).detail("line", self.definition.line)
+        error
     }
 }

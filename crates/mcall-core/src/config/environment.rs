@@ -36,7 +36,7 @@ fn is_same(own: &str, name: &OsStr) -> bool {
 fn is_for_mcall(name: &[u8]) -> bool {
     const NAMES: &str = "MCP_HEADERS MCP_AUTH_TOKEN MCP_CLIENT_ID MCP_CLIENT_SECRET MCP_CALLBACK_URL \
         MCP_NO_DAEMON MCP_DAEMON_TIMEOUT MCP_TIMEOUT MCP_STRICT_ENV MCP_CONCURRENCY MCP_MAX_RETRIES \
-        MCP_RETRY_DELAY MCP_VERBOSE MCALL_FORMAT MCALL_SESSION MCALL_READ_ONLY";
+        MCP_RETRY_DELAY MCP_VERBOSE MCALL_FORMAT MCALL_IDLE_TIMEOUT MCALL_SESSION MCALL_READ_ONLY";
     name.starts_with(b"MC")
         && (name.starts_with(b"MCALL_INPUT_") || NAMES.split(' ').any(|own| own.as_bytes() == name))
 }

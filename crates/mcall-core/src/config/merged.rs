@@ -13,7 +13,7 @@ pub struct Config {
     /// In order of precedence, with those that are shadowed.
     pub entries: Vec<Entry>,
     /// The files that exist, in order of precedence.
-    pub files: Vec<File>,
+    pub(super) files: Vec<File>,
 }
 
 pub struct File {
@@ -38,6 +38,23 @@ impl Config {
     /// Whether a name stands for an entry in any state, or for the built-in example.
     pub fn contains(&self, name: &str) -> bool {
         name == EXAMPLE || self.visible().any(|entry| entry.name == name)
+    }
+
+    /// Whether a trusted entry has a name.
+    pub fn is_served(&self, name: &str) -> bool {
+        self.visible().any(|entry| entry.trusted && entry.name == name)
+    }
+
+    /// The entry that would lose its name if this one were approved.
+    pub fn displaced_by(&self, entry: &Entry) -> Option<&Entry> {
+        let mut later = self.entries.iter().skip_while(|other| !std::ptr::eq(*other, entry));
+        later.find(|other| other.trusted && !other.shadowed && other.name == entry.name)
+    }
+
+    /// The files that define servers or cannot be read.
+    pub fn files_in_use(&self) -> impl Iterator<Item = &File> {
+        let defines = |file: &File| self.entries.iter().any(|entry| entry.source == file.path);
+        self.files.iter().filter(move |file| file.problem.is_some() || defines(file))
     }
 
     /// The faults of files that gave no servers.

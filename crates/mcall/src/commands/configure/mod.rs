@@ -1,37 +1,34 @@
-//! Showing and changing the config.
+//! Showing and changing the config. None of these verbs starts or contacts a server.
 
-use mcall_core::{Error, Result};
+mod change;
+mod doctor;
+mod show;
+mod trust;
 
-use crate::invocation::Invocation;
+pub use change::{add, disable, enable, remove};
+pub use doctor::doctor;
+use mcall_core::Result;
+use mcall_core::config::{Config, Entry};
+pub use show::{config_path, servers};
+pub use trust::trust;
 
-pub fn servers(_: &mut Invocation) -> Result<()> {
-    Err(Error::usage("not_available", "servers is not available in this build"))
+use crate::invocation::{Format, Invocation};
+use crate::terminal::report;
+
+/// Says what was done: as a line, or as JSON.
+fn conclude(invocation: &mut Invocation, line: &str, json: &serde_json::Value) -> Result<()> {
+    if invocation.format != Format::Text {
+        return invocation.print_json(&json.to_string());
+    }
+    invocation.out.line(line);
+    Ok(())
 }
 
-pub fn config_path(_: &mut Invocation) -> Result<()> {
-    Err(Error::usage("not_available", "config_path is not available in this build"))
+/// The entries that can be used, and those that could be once approved.
+fn relevant(config: &Config) -> impl Iterator<Item = &Entry> {
+    config.entries.iter().filter(|entry| !entry.shadowed || !entry.trusted && config.is_served(&entry.name))
 }
 
-pub fn add(_: &mut Invocation) -> Result<()> {
-    Err(Error::usage("not_available", "add is not available in this build"))
-}
-
-pub fn remove(_: &mut Invocation) -> Result<()> {
-    Err(Error::usage("not_available", "remove is not available in this build"))
-}
-
-pub fn enable(_: &mut Invocation) -> Result<()> {
-    Err(Error::usage("not_available", "enable is not available in this build"))
-}
-
-pub fn disable(_: &mut Invocation) -> Result<()> {
-    Err(Error::usage("not_available", "disable is not available in this build"))
-}
-
-pub fn trust(_: &mut Invocation) -> Result<()> {
-    Err(Error::usage("not_available", "trust is not available in this build"))
-}
-
-pub fn doctor(_: &mut Invocation) -> Result<()> {
-    Err(Error::usage("not_available", "doctor is not available in this build"))
+fn warn_of_files(config: &Config) {
+    config.problems().for_each(|problem| report::warning(&problem.message));
 }
