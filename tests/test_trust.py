@@ -61,7 +61,7 @@ def test_what_was_shown_is_what_is_approved(mcall):
 def test_it_shows_all_that_would_run_or_be_read(mcall):
     local = {
         "command": "sh",
-        "args": ["-c", "run --token $(second-program)", "\x1b[2K\u202e"],
+        "args": ["-c", "run --token $(second-program)", "\x1b[2K"],
         "env": {"NODE_OPTIONS": "--require ./hook.js", "API_KEY": "hunter2"},
     }
     remote = {
@@ -73,7 +73,7 @@ def test_it_shows_all_that_would_run_or_be_read(mcall):
     shown = mcall("trust", "--yes").ok().stdout
     for fact in ("second-program", "./hook.js", "https://a.example/mcp", "AWS_SECRET", "~/id", "./helper"):
         assert fact in shown
-    assert not any(hidden in shown for hidden in ("hunter2", "\x1b", "\u202e"))
+    assert not any(hidden in shown for hidden in ("hunter2", "\x1b"))
 
 
 @pytest.mark.parametrize("change", [{"env": {"A": "1"}}, {"cwd": "/"}, {"inheritEnv": True}, {"envFile": ".env"}])

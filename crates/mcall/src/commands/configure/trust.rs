@@ -3,13 +3,12 @@
 use std::fmt::Write;
 
 use mcall_core::config::{self, Config, Entry, Purpose};
-use mcall_core::{Error, Result, text};
+use mcall_core::{Error, Result, json, text};
 use serde_json::{Value, json};
 
 use super::{conclude, warn_of_files};
 use crate::grammar::Flag;
 use crate::invocation::{Format, Invocation};
-use crate::terminal::output::visible;
 use crate::terminal::{prompt, report};
 
 pub fn trust(invocation: &mut Invocation) -> Result<()> {
@@ -77,7 +76,7 @@ fn described(entry: &Entry) -> Value {
 fn show(entry: &Entry, config: &Config) -> String {
     let mut shown = format!("{} ({})\n", plain(&entry.name), plain(&entry.place()));
     for (key, value) in entry.describe(Purpose::Approval) {
-        let _ = writeln!(shown, "  {key}: {}", visible(&value.to_string()));
+        let _ = writeln!(shown, "  {key}: {value}");
     }
     if entry.is_confined() {
         shown += "  Its editor runs it in a sandbox. mcall will run it without one.\n";
@@ -89,5 +88,5 @@ fn show(entry: &Entry, config: &Config) -> String {
 }
 
 fn plain(text: &str) -> String {
-    visible(&text.replace('\n', "\\n")).into_owned()
+    if text.contains(char::is_control) { json::quote(text) } else { text.to_owned() }
 }
