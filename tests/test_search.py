@@ -94,7 +94,7 @@ def test_real_servers_are_searched_by_need(mcall, mode):
 def test_a_result_is_the_line_that_a_listing_has(mcall, servers):
     [line] = mcall("search", "merge", "-n", "1").ok().stdout.splitlines()
     assert line.startswith("forge/merge_pull_request(number:integer)")
-    assert line.endswith("Merge a pull request.")
+    assert line in mcall("forge").ok().stdout.splitlines()
     [hit] = mcall("search", "merge", "-n", "1", "--full").ok().json
     assert hit == {"server": "forge"} | SERVERS["forge"][0]
 
@@ -105,6 +105,11 @@ def test_when_nothing_fits_nothing_is_listed(mcall, servers):
     result = mcall("search", "bake", "bread").ok()
     assert result.stdout == ""
     assert "bake bread" in result.stderr
+
+
+def test_a_url_is_searched_without_a_config(mcall, mode):
+    server = mcall.scripted(None, transport="http", tools=SERVERS["cluster"])
+    assert mcall("tools", server.url, "--query", "k8s").ok().stdout.startswith("scale()")
 
 
 def test_a_search_needs_words_and_a_count(mcall, servers):
@@ -131,6 +136,7 @@ def test_policy_holds_at_once(mcall, servers):
         planner=servers["planner"].entry | {"disabled": True},
     )
     assert found(mcall, "delete issue repository") == ["forge/create_issue"]
+    assert mcall("search", "issue").ok().stderr == ""
 
 
 def test_a_second_search_starts_no_server_and_keeps_the_index(mcall, servers):
@@ -180,6 +186,11 @@ def test_a_failed_server_is_named_and_searched_once_it_works(mcall, servers):
     mcall("search", "scale", "--server", "late").fails(3, "late")
     late.set(faults=[])
     assert found(mcall, "scale") == ["cluster/scale", "late/scale_image"]
+
+
+def test_a_search_fails_when_every_server_does(mcall, mode):
+    mcall.configure(one={"command": "no-such-program"}, two={"command": "nor-this-one"})
+    mcall("search", "scale").fails(3, "no-such-program", "nor-this-one")
 
 
 def test_the_evaluation_counts_hits_by_style(mcall):

@@ -5,11 +5,11 @@ use std::path::PathBuf;
 use super::{Client, Observer};
 pub use crate::catalog::search::Hit;
 use crate::catalog::search::Searcher;
-use crate::catalog::{Catalog, cache};
+use crate::catalog::{Catalog, cache, prose};
 use crate::config::{Loader, Server, Target};
 use crate::engine::{Event, Options};
 use crate::json::Object;
-use crate::{Error, Result, storage};
+use crate::{Error, Kind, Result, storage};
 
 pub const DEFAULT_LIMIT: usize = 5;
 
@@ -76,7 +76,11 @@ impl<'a> Gathering<'a> {
         let (caller, mut loader) = (client.caller(), Loader::default());
         let servers = match target {
             Some(target) => vec![(String::new(), Ok(loader.resolve(target, caller)?))],
-            None => loader.load(caller)?.servers(caller),
+            None => {
+                let config = loader.load(caller)?;
+                config.problems().for_each(|problem| observer.event(Event::Warning(problem.message.clone())));
+                config.servers(caller)
+            }
         };
         let (mut sources, mut failures) = (Vec::with_capacity(servers.len()), Vec::new());
         for (name, server) in servers {
@@ -90,6 +94,7 @@ impl<'a> Gathering<'a> {
                         catalog: None,
                     });
                 }
+                Err(error) if error.code == "server_disabled" => {}
                 Err(error) => failures.push((name, error)),
             }
         }
@@ -140,8 +145,19 @@ impl<'a> Gathering<'a> {
             }
             true
         });
-        let fatal = |error: &&Error| self.sources.is_empty() || error.kind == crate::Kind::Interrupted;
-        self.failures.iter().map(|(_, error)| error).find(fatal).cloned().map_or(Ok(()), Err)
+        self.check()
+    }
+
+    /// Ends the search if the caller gave up, or if every server failed.
+    fn check(&mut self) -> Result<()> {
+        if self.failures.iter().any(|(_, error)| error.kind == Kind::Interrupted) {
+            return Err(Error::interrupted());
+        }
+        let Some((_, last)) = self.failures.pop_if(|_| self.sources.is_empty()) else { return Ok(()) };
+        for (name, error) in &self.failures {
+            self.observer.event(Event::Warning(format!("{}: {error}", prose::label(name))));
+        }
+        Err(last)
     }
 
     /// Where the index of these servers and policies is kept, and the stamp of their lists, if all are cached.

@@ -102,7 +102,7 @@ fn gist(hit: Hit) -> String {
 fn best_first(scores: &[Score]) -> impl Iterator<Item = usize> + use<> {
     let mut tools: Vec<usize> = (0..scores.len()).filter(|&tool| scores[tool].fits).collect();
     let best = tools.iter().map(|&tool| scores[tool].value).fold(0.0, f32::max);
-    tools.retain(|&tool| scores[tool].value >= LEAST_SHARE * best);
+    tools.retain(|&tool| scores[tool].is_clear || scores[tool].value >= LEAST_SHARE * best);
     tools.sort_by(|&one, &other| scores[other].value.total_cmp(&scores[one].value));
     tools.into_iter()
 }

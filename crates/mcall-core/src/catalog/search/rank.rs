@@ -14,18 +14,22 @@ const OTHER_ACTION: f32 = 0.8;
 const DEPRECATED: f32 = 0.7;
 
 // Evidence: a word of the query in a tool's first sentence gives about 0.5, and a synonym there 0.2.
-/// What some tool must have for a query to get any answer.
+/// What some tool must have for a query to get any answer. The word itself gives this much wherever it stands.
 const ANSWERED: f32 = 0.14;
 /// What it must have on top of that as the share of topics that no tool has nears all: the need is then not served here.
 const STRANGE: f32 = 0.55;
 /// What each further tool must have.
 const FITS: f32 = 0.06;
+/// What makes a tool a clear answer, for each topic.
+const CLEAR: f32 = 0.25;
 
 #[derive(Clone, Copy, Default)]
 pub struct Score {
     pub value: f32,
     /// Whether the tool has enough of what the query is about to be worth showing.
     pub fits: bool,
+    /// Whether it has so much that it is no filler, however far ahead the best tool is.
+    pub is_clear: bool,
 }
 
 /// What a tool has of all concepts so far.
@@ -73,6 +77,7 @@ pub fn by_words(index: &Index, owners: &[u32], text: &str) -> Vec<Score> {
             * (1.0 + WHOLE_NAME * total.name_share.min(1.0))
             * suitability(Traits(traits), query.actions),
         fits: answered && total.evidence >= FITS,
+        is_clear: total.evidence >= CLEAR * topics.max(1) as f32,
     };
     tally.tools.iter().zip(owners).zip(index.traits).map(finish).collect()
 }
@@ -115,7 +120,7 @@ fn match_concept(index: &Index, concept: &Concept, matches: &mut [Match]) -> Vec
             found.sum += worth * posting.strength;
             found.best = found.best.max(worth * posting.strength);
             found.name_share = found.name_share.max(closeness * posting.name_share);
-            found.evidence = found.evidence.max(closeness * closeness * posting.strength);
+            found.evidence = found.evidence.max(closeness * closeness * posting.strength.max(ANSWERED));
         }
     }
     tools
