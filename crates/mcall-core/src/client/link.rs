@@ -61,6 +61,11 @@ impl Link {
         self.thread.is_some()
     }
 
+    /// Whether bytes have been read that no frame has used yet.
+    pub fn has_buffered(&self) -> bool {
+        self.reader.try_lock().is_ok_and(|reader| !reader.buffer().is_empty())
+    }
+
     /// On an error the last frame is incomplete, and stays so: the engine will never run it.
     pub fn write(&self, frames: &[u8]) -> io::Result<()> {
         (&*self.stream).write_all(frames).inspect_err(|_| self.shut(Shutdown::Write))

@@ -1,12 +1,13 @@
 //! Ctrl-C as a flag, so that a running call is cancelled and its server ended before the process is.
 
 use std::sync::Once;
-use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::atomic::{AtomicU64, Ordering};
 
-static INTERRUPTED: AtomicBool = AtomicBool::new(false);
+/// In seconds since 1970; zero before the first signal.
+static INTERRUPTED_AT: AtomicU64 = AtomicU64::new(0);
 
 pub fn happened() -> bool {
-    INTERRUPTED.load(Ordering::Relaxed)
+    INTERRUPTED_AT.load(Ordering::Relaxed) != 0
 }
 
 /// From now on a signal to end sets the flag, and makes a blocking read or write return.
@@ -18,10 +19,16 @@ pub fn catch() {
 #[cfg(unix)]
 fn install() {
     extern "C" fn note(_signal: libc::c_int) {
-        INTERRUPTED.store(true, Ordering::Relaxed);
+        let now = std::time::UNIX_EPOCH.elapsed().map_or(1, |time| time.as_secs());
+        let first = INTERRUPTED_AT.compare_exchange(0, now, Ordering::Relaxed, Ordering::Relaxed);
+        // Someone insists, as on a filter that never ends. Two signals at once are only how `timeout` sends one.
+        if first.is_err_and(|first| now > first + 1) {
+            // SAFETY: `_exit` is async-signal-safe.
+            unsafe { libc::_exit(130) }
+        }
     }
 
-    // SAFETY: a zeroed `sigaction` is valid, and the handler only stores to an atomic.
+    // SAFETY: a zeroed `sigaction` is valid, and the handler makes only async-signal-safe calls.
     unsafe {
         let (mut action, mut before): (libc::sigaction, libc::sigaction) = std::mem::zeroed();
         action.sa_sigaction = note as extern "C" fn(libc::c_int) as libc::sighandler_t;

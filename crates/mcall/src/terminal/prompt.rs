@@ -1,10 +1,12 @@
 //! Questions to the person at the terminal, asked on stderr.
 
+use std::borrow::Cow;
 use std::io::{self, BufRead, BufReader, IsTerminal};
 
-use mcall_core::arguments::Argument;
+use mcall_core::arguments::{self, Argument};
+use mcall_core::catalog::Schema;
 use mcall_core::engine::Answer;
-use mcall_core::json::{self, Members};
+use mcall_core::json::{self, Members, Object};
 use mcall_core::{Error, Kind, Result};
 
 use super::input::Interruptible;
@@ -66,21 +68,44 @@ pub fn answer(question: &Error) -> Result<Answer> {
     }
     report::note("(Ctrl-D declines)");
     let mut given = Vec::new();
+    let required = required(&form);
     for ((name, field), label) in fields.iter().zip(describe_fields(&form)) {
-        let Some(value) = line(&format!("{label}: "))? else { return Ok(Answer::Decline) };
-        let is_list =
-            Members::of(field).string("type").is_some_and(|kind| kind == "array") && !value.starts_with('[');
-        let values: Vec<_> = if is_list { value.split(',').map(str::trim).collect() } else { vec![&value] };
-        let values = values.into_iter().filter(|value| !value.is_empty());
-        given.extend(values.map(|value| Argument::Text { name: name.to_string(), value: value.to_owned() }));
+        let Some(values) = ask_field(name, field, required.contains(name), &label)? else {
+            return Ok(Answer::Decline);
+        };
+        given.extend(values);
     }
     Ok(Answer::Accept(given))
 }
 
+/// Asks until the value fits the field, so that one slip does not cost the whole form.
+fn ask_field(name: &str, field: &str, is_required: bool, label: &str) -> Result<Option<Vec<Argument>>> {
+    let members = Members::of(field);
+    let needed = (is_required && members.get("default").is_none()).then(|| json::quote(name));
+    let form = Object::new().raw("properties", &Object::new().raw(name, field).finish());
+    let schema = Schema::from_json(&form.raw("required", &json::array(needed)).finish());
+    while let Some(value) = line(&format!("{label}: "))? {
+        let is_list = members.string("type").is_some_and(|kind| kind == "array") && !value.starts_with('[');
+        let values: Vec<_> = if is_list { value.split(',').map(str::trim).collect() } else { vec![&value] };
+        let values = values.into_iter().filter(|value| !value.is_empty());
+        let values: Vec<_> =
+            values.map(|value| Argument::Text { name: name.into(), value: value.into() }).collect();
+        match arguments::build(&values, &schema, true).map(drop) {
+            Ok(()) => return Ok(Some(values)),
+            Err(refusal) => report::warning(&refusal.message),
+        }
+    }
+    Ok(None)
+}
+
+fn required<'a>(form: &Members<'a>) -> Vec<Cow<'a, str>> {
+    form.items("required").into_iter().filter_map(json::string).collect()
+}
+
 /// A line per field of a form, such as `size (small|large, default "small") How big`.
 pub fn describe_fields(form: &Members<'_>) -> Vec<String> {
-    let required: Vec<_> = form.items("required").into_iter().filter_map(json::string).collect();
-    let describe = |(name, field): (std::borrow::Cow<'_, str>, &str)| {
+    let required = required(form);
+    let describe = |(name, field): (Cow<'_, str>, &str)| {
         let field = Members::of(field);
         let choices = [choices(&field), choices(&field.object("items"))].concat().join("|");
         let mut facts = vec![if choices.is_empty() {

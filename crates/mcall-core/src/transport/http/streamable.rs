@@ -66,7 +66,8 @@ impl Streamable {
         if is_event_stream(&response) {
             return self.follow(response, id).await;
         }
-        let accepted = response.status() == 202 && self.listener.borrow().is_some();
+        // The answer may then come on the GET stream.
+        let accepted = response.status() == 202 && self.is_listening();
         let kind = header(&response, "content-type").unwrap_or("no content type").to_owned();
         self.inbox.deliver(body(response).await?, Some(id));
         if accepted || !self.inbox.is_waiting(id) {
