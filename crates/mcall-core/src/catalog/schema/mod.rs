@@ -58,6 +58,27 @@ impl Schema {
         root.resolve(name).is_ok_and(|(_, shape)| shape.is_boolean()) || root.negated(name).is_some()
     }
 
+    /// The names of the members at a dotted path, or of the parameters for an empty one.
+    pub fn names(&self, parent: &str) -> Vec<String> {
+        let walk = self.walk();
+        let root = walk.root();
+        let shape =
+            if parent.is_empty() { Some(root) } else { root.resolve(parent).ok().map(|(_, shape)| shape) };
+        shape.iter().flat_map(Shape::parameters).map(|(name, _)| name.to_owned()).collect()
+    }
+
+    /// The JSON texts of the values listed for a parameter or for its items; for a boolean, both.
+    pub fn choices(&self, name: &str) -> Vec<String> {
+        let walk = self.walk();
+        match walk.root().resolve(name) {
+            Ok((_, shape)) if shape.is_boolean() => vec!["true".to_owned(), "false".to_owned()],
+            Ok((_, shape)) => {
+                shape.choices().into_iter().chain(shape.item().choices()).map(str::to_owned).collect()
+            }
+            Err(_) => Vec::new(),
+        }
+    }
+
     pub fn has_output_schema(&self) -> bool {
         self.has_output_schema
     }

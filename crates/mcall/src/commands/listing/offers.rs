@@ -3,7 +3,7 @@
 use std::borrow::Cow;
 
 use mcall_core::catalog::prose;
-use mcall_core::config::Target;
+use mcall_core::config::{Server, Target};
 use mcall_core::engine::{Action, Listing, Options, Reply, Request};
 use mcall_core::json::{self, Members};
 use mcall_core::{Kind, Result};
@@ -107,12 +107,12 @@ fn argument_lines(prompt: &Members) -> String {
 /// What the line's server lists or, without one, all that answer.
 fn gather(invocation: &mut Invocation, listings: &[Listing]) -> Result<Vec<Offer>> {
     if let Some(target) = invocation.line.target.clone() {
-        let server = (invocation.server()?.name, target);
+        let server = (&invocation.server()?, target);
         return ask(invocation, &[server], listings, invocation.options).remove(0);
     }
     let answers = survey::each_server(invocation, |invocation, servers| {
         let servers: Vec<_> =
-            servers.iter().map(|server| (server.name.clone(), Target::Name(server.name.clone()))).collect();
+            servers.iter().map(|&server| (server, Target::Name(server.name.clone()))).collect();
         ask(invocation, &servers, listings, Options { survey: true, ..invocation.options })
     })?;
     Ok(survey::answered(answers)?.into_iter().flatten().collect())
@@ -121,7 +121,7 @@ fn gather(invocation: &mut Invocation, listings: &[Listing]) -> Result<Vec<Offer
 /// Sends every request at once, and gives an answer for each server.
 fn ask(
     invocation: &mut Invocation,
-    servers: &[(String, Target)],
+    servers: &[(&Server, Target)],
     listings: &[Listing],
     options: Options,
 ) -> Vec<Result<Vec<Offer>>> {
@@ -135,7 +135,7 @@ fn ask(
     servers
         .iter()
         .zip(replies.chunks(listings.len()))
-        .map(|((name, _), replies)| offers(name, replies))
+        .map(|((server, _), replies)| offers(&server.name, replies))
         .collect()
 }
 

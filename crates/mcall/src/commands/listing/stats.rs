@@ -5,7 +5,7 @@ use mcall_core::catalog::{Tool, prose};
 use mcall_core::json::{self, Members, Object};
 
 use super::survey::{self, Listed};
-use super::{sentence, tools};
+use super::tools;
 use crate::grammar::Flag;
 use crate::invocation::{Format, Invocation};
 use crate::terminal::{Output, Style};
@@ -53,7 +53,7 @@ impl Cost {
             loaded.fold(Object::new(), |all, name| all.optional(name, definition.get(name))).finish();
         // Hosts parse a definition, so the server's blanks and escapes cost nothing.
         let compact = json::tree(&loaded).map_or(loaded, |tree| tree.to_string());
-        let line = tool.signature(prefix) + &sentence(&tool.summary);
+        let line = tools::line(prefix, tool);
         Self { name: tool.name.clone(), native: tokens(&compact), listed: tokens(&line), tools: Vec::new() }
     }
 

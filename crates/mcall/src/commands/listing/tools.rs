@@ -72,6 +72,12 @@ pub fn print_tools<'a>(invocation: &mut Invocation, rows: impl IntoIterator<Item
     Ok(())
 }
 
+/// A tool's line, without colour.
+pub fn line(prefix: &str, tool: &Tool) -> String {
+    tool.signature(prefix) + &sentence(&tool.summary)
+}
+
+/// A server's instructions as they head its tools; nothing if it has none.
 pub fn instructions(text: &str, is_whole: bool) -> String {
     match text.trim() {
         "" => String::new(),
