@@ -52,12 +52,23 @@ struct Gathering<'a> {
 impl Client {
     /// Starts only servers whose list is not cached. It fails if no server can be searched.
     pub fn search(&self, search: &Search, observer: &mut dyn Observer) -> Result<Found> {
+        self.search_without(search, &|_| false, observer)
+    }
+
+    /// The same, but a server that `is_left_out` is neither started nor searched.
+    pub fn search_without(
+        &self,
+        search: &Search,
+        is_left_out: &dyn Fn(&Server) -> bool,
+        observer: &mut dyn Observer,
+    ) -> Result<Found> {
         if search.query.trim().is_empty() {
             let error =
                 Error::usage("missing_argument", "a search needs words that say what the tool should do");
             return Err(error.suggest("mcall search rename a file"));
         }
         let mut gathering = Gathering::new(self, search.target, observer)?;
+        gathering.sources.retain(|source| !is_left_out(&source.server));
         let searcher = gathering.searcher(search.refresh)?;
         let failures = gathering.failures;
         let mut progress = |message: &str, done: usize, total: usize| {
