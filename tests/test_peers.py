@@ -7,9 +7,10 @@ import json
 import shlex
 
 import pytest
-from servers.oauth import protect
 
+from servers.oauth import protect
 from support import text_result, tool, wait_until
+from support.paths import REPOSITORY
 
 TOOLS = {
     "postgres": [
@@ -77,7 +78,7 @@ LOOKS = {
     f'mcall skill-mcp --read "{SKILL}"': "How to analyse",
     f'mcall skill-mcp --read-uri "{SKILL}"': "How to analyse",
     # mcp-cli
-    "mcall -d": "Read a file.",
+    "mcall -d": "Read a file",
     "mcall info filesystem": "read_file(path)",
     "mcall info filesystem read_file": "path",
     'mcall grep "read*"': "read_file",
@@ -175,7 +176,7 @@ def test_results_in_shell_scripts(mcall, servers):
     ],
 )
 def test_mcpsh_example_server(mcall, line, fact):
-    mcall.write("example_config.json", {"mcpServers": {}})
+    mcall.write("example_config.json", (REPOSITORY / "examples/servers.json").read_bytes())
     for flags in ("", " --config example_config.json"):
         assert fact in mcall.shell(line + flags).ok().stdout
 

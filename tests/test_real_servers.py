@@ -116,4 +116,4 @@ def test_the_example_server_yields_to_configured_ones(mcall):
     assert "multiply" not in mcall().ok().stdout
     assert mcall("example", "multiply", "a=5", "b=3", "-f", "json").ok().json == 15
     mcall.scripted("example")
-    mcall("example", "echo", "message=mine").prints("mine\n")
+    assert mcall("example", "echo", "message=mine").ok().stdout == "mine\n"
