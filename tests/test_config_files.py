@@ -38,6 +38,13 @@ def test_an_empty_file_is_no_fault(mcall, place, content):
     mcall("servers").prints("[]\n")
 
 
+def test_keys_count_in_any_case(mcall):
+    mcall.write(mcall.config_file, {"MCPServers": {"s": {"URL": "https://a.example", "readonly": True}}})
+    mcall("add", "t", "--stdio", "c").ok()
+    first, second = mcall("servers").ok().json
+    assert (first["url"], first["readOnly"], second["name"]) == ("https://a.example", True, "t")
+
+
 def test_the_first_of_a_name_wins(mcall):
     mcall.write(mcall.home / ".cursor/mcp.json", servers(a="cursor", b="cursor", c="cursor", d="cursor", e="cursor"))
     mcall.write(mcall.home / ".mcpsh/mcp_config.json", servers(a="mcpsh", b="mcpsh", c="mcpsh", d="mcpsh"))
@@ -127,6 +134,12 @@ def test_a_broken_entrys_line_in_toml_and_yaml(mcall, place, content):
     mcall("b").fails(1)
     path = mcall.write(mcall.home / place, content)
     mcall("b").fails(1, f"{path}:3")
+
+
+@pytest.mark.parametrize("content", [{"servers": {"s": {"command": "c"}}}, {"s": {"url": "u"}}, [{"command": "c"}]])
+def test_another_layout_in_our_file_is_named(mcall, content):
+    mcall.write(mcall.config_file, content)
+    mcall("s").fails(1, mcall.config_file, "mcpServers")
 
 
 def test_limits(mcall):

@@ -61,6 +61,18 @@ def test_a_bridge_expands_the_entrys_own_variable(mcall):
     assert (environment["OUT"], environment["AUTH"]) == ("${AUTH}", "own")
 
 
+def test_a_url_on_the_command_line_takes_headers_from_variables(mcall, mode):
+    server = mcall.scripted("s", transport="http")
+    mcall.env |= {"MCP_AUTH_TOKEN": "token", "MCP_HEADERS": "X-A: ${A}\r\n\r\nX-B: variable", "A": "a:1"}
+    mcall(server.url, "echo", "message=x", "-H", "x-b: flag").ok()
+    mcall("s", "echo", "message=x").ok()
+    sent = [
+        [call["headers"].get(name) for name in ("authorization", "x-a", "x-b")]
+        for call in server.received("tools/call")
+    ]
+    assert sent == [["Bearer token", "a:1", "flag"], [None, None, None]]
+
+
 def test_a_variable_cannot_add_a_header(mcall):
     server = mcall.scripted("s", {"headers": {"X-A": "${A}"}}, transport="http")
     assert "smuggled" not in mcall("s", env={"A": "1\r\nX-B: smuggled"}).fails(1, "X-A").stderr

@@ -66,6 +66,9 @@ impl Contents {
         contents.top = reader.section(json, &root, may_be_bare)?;
         if reader.dialect.host.is_own() {
             check_version(path, &root)?;
+            if contents.top.entries.is_empty() && has_stray_servers(json, &root) {
+                return Err(document::invalid(path, None, "its servers must be under \"mcpServers\""));
+            }
             contents.overrides =
                 root.get("enabled").and_then(|map| serde_json::from_str(map).ok()).unwrap_or_default();
         }
@@ -85,6 +88,15 @@ pub fn check_version(path: &Path, root: &Members) -> Result<()> {
         }
         _ => Ok(()),
     }
+}
+
+/// Whether servers stand where they are not looked for, as when another host's layout was pasted in.
+fn has_stray_servers(json: &str, root: &Members) -> bool {
+    let holds_server = |value| {
+        dialect::is_server(value) || Members::of(value).0.iter().any(|(_, inner)| dialect::is_server(inner))
+    };
+    let values = root.0.iter().filter(|(key, _)| key != "enabled").map(|(_, value)| *value);
+    values.chain(json::items(json).unwrap_or_default()).any(holds_server)
 }
 
 /// The dialect of a file that the caller named: the host whose file name it has, else whose root key.
@@ -111,7 +123,7 @@ fn servers<'a>(host: &Host, json: &'a str, root: &Members<'a>) -> Option<(&'stat
             // A server may be named like the wrapper.
             root.object(outer).get(inner).filter(|value| !dialect::is_server(value))
         };
-        Some((key, root.get(key).or_else(nested)?))
+        Some((key, fields::member(root, key).or_else(nested)?))
     })
 }
 

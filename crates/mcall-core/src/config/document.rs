@@ -139,7 +139,8 @@ fn strict(text: String) -> Result<String, Fault> {
     let json = String::from_utf8(bytes).expect("whole characters were replaced");
     match json::checked(&json) {
         Err(error) if !json.trim().is_empty() => {
-            let cause = error.to_string().replace(&format!(" line {}", error.line()), "");
+            let cause =
+                error.to_string().replace(&format!(" line {}", error.line()), "").replace(" at column 0", "");
             Err((Some(error.line()), cause.replace("EOF while parsing", "the file ends inside")))
         }
         _ => Ok(json),

@@ -148,7 +148,7 @@ fn change(
     let tree = CstRootNode::parse(&before, &Default::default())
         .map_err(|error| unfit(Some(error.line_display())))?;
     let root = tree.object_value_or_create().ok_or_else(|| unfit(None))?;
-    if named(&root, "mcpServers").any(|servers| servers.array_value().is_some()) {
+    if named(&root, &servers_key(&root)).any(|servers| servers.array_value().is_some()) {
         return Err(unfit(None));
     }
     if root.get("version").is_none() && !is_bare(&root, &contents) {
@@ -174,12 +174,19 @@ fn foreign(path: &Path) -> Error {
     )
 }
 
+/// `mcpServers`, as the file spells it.
+fn servers_key(root: &CstObject) -> String {
+    let usual = hosts::own().roots;
+    let mut keys = root.properties().into_iter().filter_map(|property| property.decoded_name());
+    keys.rfind(|key| key.eq_ignore_ascii_case(usual)).unwrap_or_else(|| usual.into())
+}
+
 fn is_bare(root: &CstObject, contents: &Contents) -> bool {
-    root.get("mcpServers").is_none() && !contents.top.entries.is_empty()
+    root.get(&servers_key(root)).is_none() && !contents.top.entries.is_empty()
 }
 
 fn servers(root: &CstObject, contents: &Contents) -> CstObject {
-    if is_bare(root, contents) { root.clone() } else { child(root, "mcpServers") }
+    if is_bare(root, contents) { root.clone() } else { child(root, &servers_key(root)) }
 }
 
 /// The object under a key. Of a key that is repeated, the last is the one that is read.

@@ -14,7 +14,7 @@ pub struct Fields<'a>(pub Members<'a>);
 
 impl<'a> Fields<'a> {
     pub fn find<'k>(&self, keys: &'k str) -> Option<(&'k str, &'a str)> {
-        keys.split(' ').find_map(|key| Some((key, self.0.get(key)?)))
+        keys.split(' ').find_map(|key| Some((key, member(&self.0, key)?)))
     }
 
     fn read<T>(&self, keys: &str, expected: &str, read: impl Fn(&'a str) -> Option<T>) -> Read<Option<T>> {
@@ -26,7 +26,7 @@ impl<'a> Fields<'a> {
         let is_object = |value: &&str| value.starts_with('{');
         Self(
             keys.split(' ')
-                .filter_map(|key| self.0.get(key))
+                .filter_map(|key| member(&self.0, key))
                 .find(is_object)
                 .map(Members::of)
                 .unwrap_or_default(),
@@ -56,7 +56,9 @@ impl<'a> Fields<'a> {
             let pair = |(name, value): (std::borrow::Cow<'_, str>, &str)| {
                 Some((name.into_owned(), if value == "null" { None } else { Some(scalar(value)?) }))
             };
-            Members::parse(value).ok()?.0.into_iter().map(pair).collect()
+            let is_empty_list = json::items(value).is_some_and(|items| items.is_empty());
+            let members = if is_empty_list { Members::default() } else { Members::parse(value).ok()? };
+            members.0.into_iter().map(pair).collect()
         });
         Ok(pairs?.unwrap_or_default())
     }
@@ -69,6 +71,12 @@ impl<'a> Fields<'a> {
             Some(text::parse_duration(&written)? / if is_bare && in_milliseconds { 1000 } else { 1 })
         })
     }
+}
+
+/// A member in any letter case: `readonly` must not be taken for an unknown key, and so ignored.
+pub fn member<'a>(members: &Members<'a>, key: &str) -> Option<&'a str> {
+    let (_, value) = members.0.iter().rfind(|(name, _)| name.eq_ignore_ascii_case(key))?;
+    Some(*value).filter(|value| *value != "null")
 }
 
 /// A string's text, or a number or boolean as it was written.

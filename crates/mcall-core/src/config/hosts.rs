@@ -235,7 +235,11 @@ impl Host {
     pub fn likeness(&self, path: &Path) -> (usize, bool) {
         let places = self.user_files.split_terminator([';', '|']).chain(self.project_places());
         let likeness = |place: &str| {
-            let shared = place.rsplit('/').zip(path.iter().rev()).take_while(|(a, b)| a == b).count();
+            let shared = place
+                .rsplit('/')
+                .zip(path.iter().rev())
+                .take_while(|(a, b)| b.eq_ignore_ascii_case(a))
+                .count();
             (shared, shared == place.split('/').count())
         };
         places.map(likeness).max().unwrap_or_default()

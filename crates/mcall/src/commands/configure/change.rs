@@ -62,7 +62,7 @@ fn switch(invocation: &mut Invocation, enabled: bool) -> Result<()> {
     let config = invocation.config()?;
     let entry = config.entry(name(invocation))?;
     edit::set_enabled(entry, enabled, invocation.caller())?;
-    done(invocation, if enabled { "enabled" } else { "disabled" }, "of", &entry.source)
+    done(invocation, if enabled { "enabled" } else { "disabled" }, "from", &entry.source)
 }
 
 fn name(invocation: &Invocation) -> &str {

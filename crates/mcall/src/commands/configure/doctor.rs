@@ -55,12 +55,9 @@ pub fn doctor(invocation: &mut Invocation) -> Result<()> {
             Status::Note => (Style::Warning, "note  "),
             Status::Fault => (Style::Bad, "fault "),
         };
-        // An error names its own subject.
-        let subject = if check.status == Status::Fault && check.message.contains(&check.name) {
-            String::new()
-        } else {
-            format!("{} {}: ", check.kind, check.name)
-        };
+        let names_itself = check.message.contains(&format!("{:?}", check.name))
+            || check.kind == "file" && check.status == Status::Fault;
+        let subject = if names_itself { String::new() } else { format!("{} {}: ", check.kind, check.name) };
         invocation.out.styled(style, label).text(&subject).line(&check.message);
         if let Some(fix) = check.fix {
             invocation.out.styled(Style::Faint, "      fix: ").line(&fix);
