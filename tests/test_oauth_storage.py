@@ -146,6 +146,18 @@ def test_no_secret_shows_anywhere(mcall, mode):
     assert not [text for text in shown if any(secret in text for secret in provider.secrets)]
 
 
+def test_secrets_in_the_url_stay_out_of_a_failed_discovery(mcall):
+    server, _ = protect(mcall, resource={"metadata": {"resource": "http://127.0.0.1:1/another"}})
+    mcall.configure(s={"url": server.url.replace("//", "//ann:hidden@") + "?key=hidden"})
+    assert "hidden" not in mcall("auth", "s").fails(4, "another").stderr
+
+
+def test_doctor_names_the_command_for_a_login_that_has_ended(mcall):
+    _, provider = protect(mcall, token_reply={"refresh_token": None})
+    log_in_expired(mcall, provider)
+    assert "mcall auth s" in mcall("doctor").stdout
+
+
 @pytest.fixture
 def keyring(mcall, tmp_path):
     """A GNOME keyring of the test's own, on a bus of its own. Gives a count of mcall's keys in it."""

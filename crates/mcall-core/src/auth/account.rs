@@ -37,10 +37,13 @@ impl Account {
             &oauth.auth_server_metadata_url,
         ));
         let fingerprint = storage::fingerprint(&(&server.name, &remote.url, &oauth.client_id, credentials));
+        let mut url = Url::parse(&remote.url).expect("a resolved entry has a valid URL");
+        // Discovery derives addresses from this one, and its errors quote them.
+        let _ = (url.set_username(""), url.set_password(None));
         Self {
             name: server.name.clone(),
             remote: remote.clone(),
-            url: Url::parse(&remote.url).expect("a resolved entry has a valid URL"),
+            url,
             environment: caller.environment.clone(),
             store: Store::new(caller.state_directory().join("logins").join(format!("{fingerprint}.json"))),
             fingerprint,
@@ -61,6 +64,10 @@ impl Account {
     /// `mcall VERB SERVER`.
     pub fn command(&self, verb: &str) -> String {
         text::command(std::iter::once(verb).chain(self.words.iter().map(String::as_str)))
+    }
+
+    pub fn finish_command(&self) -> String {
+        format!("{} --finish 'URL'", self.command("auth"))
     }
 
     /// An error that a new login mends.

@@ -85,7 +85,7 @@ async fn authorization(
 
 /// Trades the code in the address that the browser was sent to.
 pub async fn finish(account: &Arc<Account>, redirect: &str) -> Result<()> {
-    let (redirect, state) = read_redirect(account, redirect)?;
+    let (redirect, state) = read_redirect(redirect).ok_or_else(|| incomplete(account))?;
     let lock = account.store.lock().await?;
     let mut record = account.record_or_blank()?;
     let Some(pending) = record.pending.iter().find(|it| it.state == state && is_fresh(it)).cloned() else {
@@ -128,22 +128,18 @@ fn is_fresh(pending: &Pending) -> bool {
 }
 
 /// The address and its state. People paste it with quotes, and browsers show it without its scheme.
-fn read_redirect(account: &Account, pasted: &str) -> Result<(Url, String)> {
+pub(super) fn read_redirect(pasted: &str) -> Option<(Url, String)> {
     let pasted = pasted.trim().trim_matches(['"', '\'', '<', '>']);
     let query = pasted.split_once('?').map_or(pasted, |(_, query)| query);
-    let url = Url::parse(&format!("http://localhost/?{query}")).ok();
-    let answers = |url: &Url| parameter(url, "code").or(parameter(url, "error")).is_some();
-    let state = url.as_ref().filter(|url| answers(url)).and_then(|url| parameter(url, "state"));
-    url.zip(state).ok_or_else(|| {
-        Error::usage(
-            "invalid_redirect",
-            "that is not the whole address at which the login ended: it lacks code= or state=",
-        )
-        .suggest(format!(
-            "copy it from the address bar and keep the quotes: {} --finish 'URL'",
-            account.command("auth")
-        ))
-    })
+    let url = Url::parse(&format!("http://localhost/?{query}")).ok()?;
+    let state = parameter(&url, "code").or(parameter(&url, "error")).and(parameter(&url, "state"))?;
+    Some((url, state))
+}
+
+fn incomplete(account: &Account) -> Error {
+    let message = "that is not the whole address at which the login ended: it lacks code= or state=";
+    Error::usage("invalid_redirect", message)
+        .suggest(format!("copy it from the address bar and keep the quotes: {}", account.finish_command()))
 }
 
 /// RFC 9207: a code, or an error, from another provider is not acted on.

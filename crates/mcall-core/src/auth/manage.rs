@@ -52,7 +52,7 @@ impl Manager {
     }
 
     pub fn finish_command(&self) -> String {
-        format!("{} --finish 'URL'", self.0.command("auth"))
+        self.0.finish_command()
     }
 
     /// Forgets the login, then asks the provider to revoke it. Tells whether there was one.

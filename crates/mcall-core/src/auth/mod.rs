@@ -17,6 +17,8 @@ mod record;
 mod registration;
 mod renewal;
 mod store;
+#[cfg(test)]
+mod tests;
 mod token;
 
 pub use account::{Status, status};
