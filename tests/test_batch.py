@@ -7,6 +7,7 @@ import subprocess
 from pathlib import Path
 
 import pytest
+
 from support import fault, real, text_result, wait_until
 from support.processes import PATIENCE
 

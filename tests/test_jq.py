@@ -4,6 +4,7 @@ import json
 from pathlib import Path
 
 import pytest
+
 from support import text_result
 
 BIG = 123456789012345678901234567890
@@ -46,7 +47,7 @@ def test_outputs(mcall, server, program, output):
 )
 def test_a_filter_that_does_not_compile_sends_nothing(mcall, server, program):
     filtered(mcall, program, env={"MY_TOKEN": "hunter2"}).fails(1, "invalid_filter")
-    assert server.pids == []
+    assert server.received("tools/call") == []
 
 
 @pytest.mark.parametrize(

@@ -141,7 +141,7 @@ fn syntax_fault(error: &load::Error<&str>) -> String {
 
 fn invalid(cause: Option<String>) -> Error {
     let message =
-        format!("the --jq filter does not compile, so nothing was sent: {}", cause.unwrap_or_default());
+        format!("the --jq filter does not compile, so nothing was called: {}", cause.unwrap_or_default());
     Error::usage("invalid_filter", message).suggest("correct it, in single quotes: --jq '.items[].name'")
 }
 

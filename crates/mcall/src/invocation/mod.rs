@@ -13,7 +13,7 @@ use mcall_core::client::Observer;
 use mcall_core::config::{Config, Loader, Server, Target};
 use mcall_core::engine::{Action, Options, Reply, Request};
 use mcall_core::{Caller, Client, Error, Kind, Result, json};
-use settings::with_flags;
+pub use settings::with_flags;
 use watcher::Watcher;
 
 use crate::commands;

@@ -7,4 +7,4 @@ pub mod progress;
 pub mod prompt;
 pub mod report;
 
-pub use output::{Output, Style};
+pub use output::{Output, Style, visible};

@@ -9,6 +9,7 @@ use mcall_core::json::{self, Members};
 use mcall_core::{Kind, Result};
 
 use super::{json_row, paragraph, sentence, survey, wants_json};
+use crate::commands::completions;
 use crate::grammar::Flag;
 use crate::invocation::Invocation;
 use crate::terminal::{Style, report};
@@ -135,7 +136,14 @@ fn ask(
     servers
         .iter()
         .zip(replies.chunks(listings.len()))
-        .map(|((server, _), replies)| offers(&server.name, replies))
+        .map(|((server, _), replies)| {
+            for (listing, reply) in listings.iter().zip(replies) {
+                if let Ok(Reply::Json(list)) = reply {
+                    completions::remember(invocation.caller(), server, *listing, list);
+                }
+            }
+            offers(&server.name, replies)
+        })
         .collect()
 }
 
