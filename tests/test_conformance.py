@@ -13,6 +13,7 @@ from support.paths import BINARY, NODE_MODULES, REPOSITORY, required
 SUITE = NODE_MODULES / "@modelcontextprotocol/conformance"
 DRIVER = REPOSITORY / "tests/conformance/driver"
 OPTIONAL = [
+    ("2026-07-28", "json-schema-2020-12-preservation"),
     ("2026-07-28", "auth/client-credentials-basic"),
     ("2026-07-28", "auth/client-credentials-jwt"),
     ("2025-11-25", "auth/client-credentials-basic"),

@@ -18,7 +18,7 @@ WHOAMI = ("call", "s", "whoami")
 def test_a_command_that_needs_a_login_only_names_it(mcall, mode):
     server, provider = protect(mcall)
     for words in [WHOAMI, ("s",), ("ping", "s"), ("resources", "s")]:
-        result = mcall("--json", *words, env={"BROWSER": "touch opened"}).fails(4)
+        result = mcall("--json", *words, env={"BROWSER": f"touch {mcall.cwd}/opened"}).fails(4)
         assert (result.error["code"], result.error["suggestion"]) == ("login_required", "mcall auth s")
     assert not provider.requests and not server.received("/metadata") and not (mcall.cwd / "opened").exists()
 

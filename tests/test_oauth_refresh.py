@@ -107,7 +107,7 @@ def test_an_outage_keeps_the_login_and_opens_no_browser(mcall, mode, outage):
     _, provider = protect(mcall)
     log_in_expired(mcall, provider)
     provider.intercept = lambda _: outage
-    mcall(*WHOAMI, env={"BROWSER": "touch opened", "MCP_RETRY_DELAY": 1}).fails(3, provider.origin)
+    mcall(*WHOAMI, env={"BROWSER": f"touch {mcall.cwd}/opened", "MCP_RETRY_DELAY": 1}).fails(3, provider.origin)
     provider.intercept = None
     mcall(*WHOAMI).prints("user-1\n")
     assert not (mcall.cwd / "opened").exists()
