@@ -32,7 +32,7 @@ def test_the_overview_has_a_line_per_server(mcall, files, mode):
     assert (lines["files"], lines["empty"], lines["off"]) == ("read_file writeFile", "(no tools)", "(disabled)")
     assert "no-such-program-anywhere" in lines["broken"] and "NO_SUCH_VARIABLE" in lines["unset"]
     assert result.stderr == ""
-    assert "  read_file - Read a file\n" in mcall("-d").ok().stdout
+    assert "  read_file - Read a file.\n" in mcall("-d").ok().stdout
     assert len(files.pids) == 1
 
 
@@ -93,14 +93,14 @@ def test_the_overview_of_five_real_servers_is_small_and_whole(mcall):
 def test_a_server_shows_its_instructions_in_brief_and_a_line_per_tool(mcall, files, mode):
     instructions, *lines = mcall("files").ok().stdout.splitlines()
     assert instructions.startswith("Instructions: Use absolute paths.") and len(instructions) < 320
-    assert lines == ["files/read_file(path) - Read a file", "files/writeFile(path, mode?:integer) - Write a file"]
+    assert lines == ["files/read_file(path) - Read a file.", "files/writeFile(path, mode?:integer) - Write a file."]
     whole = mcall("files", "-d").ok().stdout
     assert "End.\n" in whole and "files/read_file(path)\n  Read a file. It must exist.\n" in whole
 
 
 def test_a_server_on_the_command_line_is_not_repeated_on_each_line(mcall):
     server = mcall.scripted(None, transport="http", tools=[READ])
-    mcall(server.url).prints("read_file(path) - Read a file\n")
+    mcall(server.url).prints("read_file(path) - Read a file.\n")
     assert f"Example: mcall {server.url} read_file path=PATH\n" in mcall(server.url, "read_file").ok().stdout
 
 
@@ -172,7 +172,8 @@ def test_init_writes_every_tool_and_replaces_a_link(mcall, files):
     assert "broken" in mcall("init").ok().stderr
     manual = (mcall.cwd / "mcp_tools.txt").read_text()
     assert (
-        "writeFile - Write a file\n  path\n  mode?:integer\n  Example: mcall call files writeFile path=PATH\n" in manual
+        "writeFile - Write a file.\n  path\n  mode?:integer\n  Example: mcall call files writeFile path=PATH\n"
+        in manual
     )
     assert precious.read_text() == "keep"
 

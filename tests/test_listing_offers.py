@@ -19,7 +19,7 @@ FAULTS = [
 
 def test_resources_come_with_their_templates(mcall):
     mcall.scripted(faults=FAULTS)
-    mcall("resources", "s").prints("file:///notes.md (Diary, text/markdown) - My days\ndb://{table}\n")
+    mcall("resources", "s").prints("file:///notes.md (Diary, text/markdown) - My days.\ndb://{table}\n")
     assert mcall("s", "--resources", "--json").ok().json == [
         {"server": "s"} | NOTES,
         {"server": "s", "description": ""} | ROWS,
@@ -40,7 +40,7 @@ def test_refused_templates_hide_no_resource(mcall):
 
 def test_prompts_are_signatures(mcall):
     mcall.scripted(faults=FAULTS)
-    mcall("prompts", "s").prints("review(code, style?) - Review code\n")
+    mcall("prompts", "s").prints("review(code, style?) - Review code.\n")
     assert "code - What to read\n" in mcall("prompts", "s", "-d").ok().stdout
     assert mcall("prompts", "--json").ok().json == [{"server": "s"} | REVIEW]
 

@@ -25,7 +25,7 @@ def example(mcall, *words):
 def test_a_signature_puts_required_parameters_first(mcall):
     method = {"type": "string", "enum": ["merge", "squash", "rebase"]}
     merge = tool("merge", "Merge it. Then rest.", ["owner", "number"], method=method, owner="string", number="number")
-    assert listed(mcall, [merge]) == ["s/merge(owner, number:number, method?:merge|squash|rebase) - Merge it"]
+    assert listed(mcall, [merge]) == ["s/merge(owner, number:number, method?:merge|squash|rebase) - Merge it."]
 
 
 def test_types(mcall):
@@ -48,6 +48,12 @@ def test_types(mcall):
     assert listed(mcall, tools) == [f"s/t{index}(a?{shown})" for index, (shown, _) in enumerate(types)]
 
 
+def test_an_object_that_holds_itself_under_an_empty_name_ends(mcall):
+    [line] = listed(mcall, [tool("t", a={"properties": {"": {"$ref": "#/properties/a"}}})])
+    assert line.startswith('s/t(a?:{""?:') and len(line) < 90
+    assert "as in a" in mcall("s", "t").ok().stdout
+
+
 def test_a_long_list_of_choices_is_cut_only_in_the_signature(mcall):
     [line] = listed(mcall, [tool("t", zone={"enum": [f"zone{number}" for number in range(100)]})])
     assert line.endswith("|…)") and len(line) < 90
@@ -56,12 +62,12 @@ def test_a_long_list_of_choices_is_cut_only_in_the_signature(mcall):
 
 def test_first_sentences(mcall):
     sentences = {
-        "Read a file, e.g. notes.txt. Slowly.": "Read a file, e.g. notes.txt",
-        "Run it (once. Only once). More.": "Run it (once. Only once)",
+        "Read a file, e.g. notes.txt. Slowly.": "Read a file, e.g. notes.txt.",
+        "Run it (once. Only once). More.": "Run it (once. Only once).",
         "\n    Get a key\n\n    Args:\n        key: its name.": "Get a key",
-        "Find the rows that\nmatch a filter. More.": "Find the rows that match a filter",
-        "Warning:\n  1. It deletes.\n\nPurpose:\n  1. Empties the bin.": "Empties the bin",
-        "查询余票。支持中转。": "查询余票",
+        "Find the rows that\nmatch a filter. More.": "Find the rows that match a filter.",
+        "Warning:\n  1. It deletes.\n\nPurpose:\n  1. Empties the bin.": "Empties the bin.",
+        "查询余票。支持中转。": "查询余票。",
         "word " * 100: "word " * 31 + "word…",
     }
     tools = [tool(f"t{index}", text) for index, text in enumerate(sentences)]

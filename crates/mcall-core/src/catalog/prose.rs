@@ -40,7 +40,7 @@ pub fn brief(text: &str, limit: usize) -> String {
     }
 }
 
-/// The first sentence on one line, without its full stop.
+/// The first sentence on one line.
 pub fn first_sentence(text: &str) -> String {
     let paragraph = one_line(&opening(text));
     brief(paragraph[..sentence_end(&paragraph)].trim_end_matches(':'), SENTENCE_LIMIT)
@@ -81,8 +81,8 @@ fn sentence_end(line: &str) -> usize {
         match character {
             '(' | '（' => depth += 1,
             ')' | '）' => depth = depth.saturating_sub(1),
-            '。' | '！' if depth == 0 && at > 0 => return at,
-            '.' if depth == 0 && ends_word() && !is_abbreviation(&line[..at]) => return at,
+            '。' | '！' if depth == 0 && at > 0 => return at + character.len_utf8(),
+            '.' if depth == 0 && ends_word() && !is_abbreviation(&line[..at]) => return at + 1,
             _ => {}
         }
     }

@@ -72,7 +72,7 @@ fn members(object: &Shape, detail: Detail) -> Option<String> {
     let parameters = object.parameters();
     let mut list = String::new();
     for (name, required) in parameters {
-        let room = detail.members.checked_sub(list.len() + name.len())?;
+        let room = detail.members.checked_sub(list.len() + word(name).len())?;
         let shown = parameter(name, required, &object.property(name), Detail { members: room / 2, ..detail });
         list.extend([if list.is_empty() { "" } else { ", " }, &shown]);
     }
