@@ -47,17 +47,27 @@ def test_the_socket_is_private(mcall, server):
     assert path.stat().st_mode & 0o077 == 0 and path.parent.stat().st_mode & 0o077 == 0
 
 
+def test_a_socket_in_a_directory_that_others_can_write_is_not_trusted(mcall, server):
+    path = Path(mcall.daemon()["socket"])
+    mcall("daemon", "stop").ok()
+    path.parent.chmod(0o777)
+    assert mcall("s", "echo", "message=hi").ok().stdout == "hi\n"
+    status = mcall.daemon()
+    assert not status["running"] or Path(status["socket"]).parent.stat().st_mode & 0o077 == 0
+
+
 def test_stop_returns_once_all_is_gone(mcall, server):
     mcall("daemon", "stop").ok()
     assert not is_running(server.pids[0]) and mcall.daemon()["running"] is False
     mcall("call", "s", "count").prints("1\n")
 
 
-def test_stop_during_a_call_tells_the_caller_that_it_may_have_run(mcall):
+@pytest.mark.parametrize("words", [("daemon", "stop"), ("restart", "s")])
+def test_a_stop_during_a_call_tells_the_caller_that_it_may_have_run(mcall, words):
     server = mcall.scripted()
     call = mcall.start("s", "write", "id=1", "seconds=1000")
     wait_until(lambda: server.executions)
-    mcall("daemon", "stop").ok()
+    mcall(*words).ok()
     call.finish().fails(5)
     assert len(server.executions) == 1
 
@@ -245,15 +255,6 @@ def test_more_callers_than_the_starters_limit_on_open_files(mcall):
     for number, call in enumerate(calls):
         call.finish().prints(f"wrote {number}\n")
     assert len(server.pids) == 1
-
-
-def test_restart_during_a_call_tells_the_caller_that_it_may_have_run(mcall):
-    server = mcall.scripted()
-    call = mcall.start("s", "write", "id=1", "seconds=1000")
-    wait_until(lambda: server.executions)
-    mcall("restart", "s").ok()
-    call.finish().fails(5)
-    assert len(server.executions) == 1
 
 
 def test_calls_that_meet_a_leaving_daemon_all_succeed(mcall):
