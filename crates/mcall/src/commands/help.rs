@@ -3,7 +3,7 @@
 use mcall_core::{Error, Result, text};
 
 use super::listing;
-use crate::grammar::{Flag, VERBS, VerbRow, help};
+use crate::grammar::{Flag, VERBS, Verb, VerbRow, help};
 use crate::invocation::Invocation;
 
 pub fn flag(invocation: &mut Invocation) -> Result<()> {
@@ -11,6 +11,7 @@ pub fn flag(invocation: &mut Invocation) -> Result<()> {
     let text = match (&line.target, line.words.is_empty()) {
         _ if line.flags.has(Flag::Version) => concat!("mcall ", env!("CARGO_PKG_VERSION")).to_owned(),
         _ if line.flags.has(Flag::Skill) => include_str!("../../SKILL.md").to_owned(),
+        _ if line.is_direct => help::DIRECT.to_owned(),
         (None, _) if line.is_bare => help::top(),
         (Some(_), true) if line.is_bare => {
             let words: Vec<_> =
@@ -18,7 +19,7 @@ pub fn flag(invocation: &mut Invocation) -> Result<()> {
             invocation.out.text(&help::of_server(&words.join(" ")));
             return listing::tools(invocation);
         }
-        (Some(_), false) if line.is_bare || line.verb == crate::grammar::Verb::Call => {
+        (Some(_), false) if line.is_bare || line.verb == Verb::Call => {
             listing::describe(invocation)?;
             help::of_tool()
         }

@@ -30,6 +30,12 @@ Exit: 0 done, 1 usage (nothing sent), 2 tool error, 3 unreachable (nothing ran),
 5 no answer (IT MAY HAVE RUN: check before repeating), 6 question, 7 ran but not written, 130 interrupted
 ";
 
+pub const DIRECT: &str = "\
+mcall direct list --url URL             the same as: mcall tools URL
+mcall direct call --url URL TOOL JSON   the same as: mcall call URL TOOL JSON
+
+Both take -H 'NAME: VALUE' and --bearer TOKEN.";
+
 pub fn top() -> String {
     let common =
         [Flag::Format, Flag::Jq, Flag::Output, Flag::Timeout, Flag::Config, Flag::Session, Flag::Skill];

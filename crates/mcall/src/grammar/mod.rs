@@ -16,6 +16,7 @@ pub use table::{FLAGS, Flag, FlagRow, Takes, VERBS, Verb, VerbRow};
 pub use tool_words::Word;
 
 /// A command line, with every spelling reduced to its one operation.
+#[derive(Default)]
 pub struct Line {
     pub verb: Verb,
     pub target: Option<Target>,
@@ -33,6 +34,8 @@ pub struct Line {
     pub needs_schema: bool,
     /// Whether no verb was given.
     pub is_bare: bool,
+    /// After `direct`, which only says that `--url` follows.
+    pub is_direct: bool,
 }
 
 #[derive(Default)]

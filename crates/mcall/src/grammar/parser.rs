@@ -9,7 +9,7 @@ use mcall_core::{Error, text};
 
 use super::table::{CALL, EVERYWHERE, WITH_SERVER};
 use super::tool_words::{self, Word};
-use super::{FLAGS, Flag, FlagRow, Flags, Line, Takes, Verb, VerbRow};
+use super::{FLAGS, Flag, FlagRow, Line, Takes, Verb, VerbRow};
 
 /// What the words alone cannot say. Most lines need none of it; one that does is read again once it is known.
 #[derive(Clone, Copy, Default)]
@@ -24,26 +24,11 @@ struct Parser<'a> {
     facts: Facts<'a>,
     /// `None` until a verb is read, and for good in the bare form.
     row: Option<&'static VerbRow>,
-    /// After `direct`, which only says that `--url` follows.
-    is_direct: bool,
     line: Line,
 }
 
 pub fn parse<'a>(words: &'a [String], facts: Facts<'a>) -> Line {
-    let (target, error, needs_servers) = (None, None, None);
-    let (verb, flags, needs_schema, is_bare) = (Verb::Overview, Flags::default(), false, true);
-    let line = Line {
-        verb,
-        target,
-        words: vec![],
-        arguments: vec![],
-        flags,
-        error,
-        needs_servers,
-        needs_schema,
-        is_bare,
-    };
-    let mut parser = Parser { rest: words.iter().peekable(), facts, row: None, is_direct: false, line };
+    let mut parser = Parser { rest: words.iter().peekable(), facts, row: None, line: Line::default() };
     let mut only_words = false;
     while let Some(word) = parser.rest.next() {
         if word == "--" && !only_words {
@@ -75,25 +60,25 @@ impl Parser<'_> {
     }
 
     fn word(&mut self, word: &str) {
-        if self.is_after_tool() || (self.is_direct && !self.line.words.is_empty()) {
+        if self.is_after_tool() || (self.line.is_direct && !self.line.words.is_empty()) {
             match tool_words::classify(word) {
                 Ok(argument) => self.line.arguments.push(argument),
                 Err(error) => self.fail(error),
             }
             return;
         }
-        if self.row.is_none() && (self.line.target.is_none() || self.is_direct) {
+        if self.row.is_none() && (self.line.target.is_none() || self.line.is_direct) {
             self.row = VerbRow::named(word);
             if self.row.is_some() {
                 return;
             }
             if word == "direct" {
-                self.is_direct = true;
+                self.line.is_direct = true;
                 return;
             }
         }
         let takes_server = self.row.is_none_or(|row| row.takes != Takes::NoServer);
-        if takes_server && self.line.target.is_none() && (!self.is_direct || is_url(word)) {
+        if takes_server && self.line.target.is_none() && (!self.line.is_direct || is_url(word)) {
             self.server(word);
         } else {
             self.line.words.push(word.to_owned());
@@ -267,7 +252,7 @@ impl Parser<'_> {
             Error::usage("usage", problem)
                 .suggest(format!("mcall {} {}", written.name, written.usage).trim_end())
         };
-        if line.target.is_none() && (row.takes == Takes::Server || self.is_direct) {
+        if line.target.is_none() && (row.takes == Takes::Server || self.line.is_direct) {
             return Some(usage(format!("{} needs a server", written.name)));
         }
         if line.words.len() < row.words.0 {

@@ -1,7 +1,8 @@
 //! Every verb and flag, once. The parser, the help and completion all read these tables.
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum Verb {
+    #[default]
     Overview,
     Tools,
     Describe,
