@@ -29,6 +29,7 @@ pub fn client(url: &Url, tls: &Tls, environment: &Environment) -> Result<reqwest
     let provider = rustls::crypto::ring::default_provider();
     // Fails only where a provider is installed already.
     let _ = provider.install_default();
+    crate::system::prepare_name_lookup();
     let mut builder = reqwest::Client::builder()
         .user_agent(concat!("mcall/", env!("CARGO_PKG_VERSION")))
         .redirect(reqwest::redirect::Policy::none())

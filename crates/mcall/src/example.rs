@@ -23,6 +23,7 @@ type Answer<T> = Result<T, ErrorData>;
 type Context = RequestContext<RoleServer>;
 type Page = Option<PaginatedRequestParams>;
 
+#[inline(never)]
 pub fn serve() -> io::Result<()> {
     tokio::runtime::Builder::new_current_thread().enable_all().build()?.block_on(async {
         let running = Example.serve(rmcp::transport::stdio()).await.map_err(io::Error::other)?;

@@ -51,7 +51,7 @@ impl Link {
         let listening = Listening { stream: Arc::clone(&stream), silence: Duration::ZERO };
         Ok(Self {
             stream,
-            reader: Mutex::new(BufReader::with_capacity(16 << 10, listening)),
+            reader: Mutex::new(BufReader::with_capacity(4096, listening)),
             pending: Mutex::default(),
             thread,
         })

@@ -21,12 +21,14 @@ use crate::{Caller, Error, Result, storage};
 const LAST_CALL: Duration = Duration::from_millis(500);
 
 /// The process that a client starts. `ledger` is where its predecessors noted their servers.
+#[inline(never)]
 pub fn run_detached(ledger: &std::path::Path) -> io::Result<()> {
     let listener = Listener::inherit_and_detach()?;
     block_on(host(listener, ledger, true))
 }
 
 /// Stays until it is stopped, with or without servers.
+#[inline(never)]
 pub fn run_in_foreground(caller: &Caller, on_ready: impl FnOnce(&std::path::Path)) -> Result<()> {
     let address = Address::of(caller);
     let failed = |error| storage::file_error("listen on", address.path(), &error);
@@ -39,6 +41,7 @@ pub fn run_in_foreground(caller: &Caller, on_ready: impl FnOnce(&std::path::Path
 }
 
 /// An engine for one client. The thread ends, with all its servers, once the stream is closed.
+#[cold]
 pub fn run_on_thread() -> io::Result<(Stream, JoinHandle<io::Result<()>>)> {
     let (ours, theirs) = socket::pair()?;
     let thread = std::thread::Builder::new().name("mcall-engine".into()).spawn(move || {

@@ -4,4 +4,4 @@
 mod unix;
 
 #[cfg(unix)]
-pub use unix::{process, socket};
+pub use unix::{prepare_name_lookup, process, socket};
