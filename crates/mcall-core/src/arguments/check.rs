@@ -50,9 +50,10 @@ pub(super) fn member(name: &str, written: &str, parent: &Shape, path: &str) -> R
         return Ok(());
     }
     let checked = value(written, &parent.property(name), &member_path(path, name));
-    // A variant that does not list the name may take any value for it.
-    let is_free = |variant: Shape| {
-        !variant.has_property(name) && variant.invites_other_names() && variant.other().admits(written)
+    // What one variant refuses, another may leave free.
+    let is_free = |variant: Shape| match variant.has_property(name) {
+        true => variant.property(name).open_types() == Types::ANY,
+        false => variant.invites_other_names() && variant.other().admits(written),
     };
     if checked.is_err() && parent.has_property(name) && parent.variants().any(is_free) {
         Ok(())
