@@ -25,7 +25,7 @@ pub struct Link {
     /// Requests that were sent and are not done.
     pub pending: Mutex<BTreeSet<Ticket>>,
     /// The engine, if it is in this process.
-    thread: Option<JoinHandle<io::Result<()>>>,
+    thread: Mutex<Option<JoinHandle<io::Result<()>>>>,
 }
 
 /// What became of the first frames on a new connection.
@@ -53,12 +53,38 @@ impl Link {
             stream,
             reader: Mutex::new(BufReader::with_capacity(4096, listening)),
             pending: Mutex::default(),
-            thread,
+            thread: Mutex::new(thread),
         })
     }
 
     pub fn is_direct(&self) -> bool {
-        self.thread.is_some()
+        locked(&self.thread).is_some()
+    }
+
+    pub fn socket(&self) -> Arc<Stream> {
+        Arc::clone(&self.stream)
+    }
+
+    /// Whether bytes were taken from the socket and not yet read.
+    pub fn has_unread(&self) -> bool {
+        !locked(&self.reader).buffer().is_empty()
+    }
+
+    /// Counts a tick that passed outside `read`. An error is the end of the link.
+    pub fn count_silence(&self) -> io::Result<()> {
+        let mut reader = locked(&self.reader);
+        reader.get_mut().silence += TICK;
+        self.judge_silence(&mut reader).inspect_err(|_| self.shut(Shutdown::Both))
+    }
+
+    /// Ends the engine, if it is in this process.
+    pub fn end_engine(&self) {
+        let thread = locked(&self.thread).take();
+        if let Some(thread) = thread {
+            self.shut(Shutdown::Both);
+            // Its servers must be gone before this process is.
+            let _ = thread.join();
+        }
     }
 
     /// Whether bytes have been read that no frame has used yet.
@@ -104,13 +130,7 @@ impl Link {
 
     fn read_frame(&self, reader: &mut BufReader<Listening>) -> io::Result<Option<(Ticket, Event)>> {
         match reader.fill_buf() {
-            Err(error) if is_timeout(&error) => {
-                // An engine in this process cannot hang alone, and an idle one owes no pulse.
-                if self.is_direct() || locked(&self.pending).is_empty() {
-                    reader.get_mut().silence = Duration::ZERO;
-                }
-                return if reader.get_ref().silence < PATIENCE { Ok(None) } else { Err(error) };
-            }
+            Err(error) if is_timeout(&error) => return self.judge_silence(reader).map(|()| None),
             filled => filled?,
         };
         let mut header = [0; wire::HEADER];
@@ -129,6 +149,14 @@ impl Link {
         Ok(Some((ticket, event)))
     }
 
+    fn judge_silence(&self, reader: &mut BufReader<Listening>) -> io::Result<()> {
+        // An engine in this process cannot hang alone, and an idle one owes no pulse.
+        if self.is_direct() || locked(&self.pending).is_empty() {
+            reader.get_mut().silence = Duration::ZERO;
+        }
+        if reader.get_ref().silence < PATIENCE { Ok(()) } else { Err(io::ErrorKind::TimedOut.into()) }
+    }
+
     fn shut(&self, how: Shutdown) {
         // Fails only if the other side has closed already.
         let _ = self.stream.shutdown(how);
@@ -137,11 +165,7 @@ impl Link {
 
 impl Drop for Link {
     fn drop(&mut self) {
-        if let Some(thread) = self.thread.take() {
-            self.shut(Shutdown::Both);
-            // Its servers must be gone before this process is.
-            let _ = thread.join();
-        }
+        self.end_engine();
     }
 }
 

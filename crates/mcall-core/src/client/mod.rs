@@ -2,6 +2,7 @@
 
 mod catalogs;
 mod connect;
+mod embedding;
 mod link;
 pub mod search;
 
@@ -10,6 +11,7 @@ use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::{Arc, Condvar, Mutex, MutexGuard, PoisonError};
 
 use link::Link;
+pub use link::TICK;
 
 pub use crate::daemon::wire::Ticket;
 use crate::daemon::wire::{self, ToEngine};
