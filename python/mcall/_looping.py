@@ -1,0 +1,136 @@
+"""Runs operations on an asyncio loop, which watches the engine's socket itself: a call wakes no other thread."""
+
+from __future__ import annotations
+
+import asyncio
+from collections import deque
+from collections.abc import Callable
+
+from ._native import TICK, Connection, Request, Socket, Watcher
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any
+
+    from ._native import Event
+    from ._types import Lookup, T, Work
+
+
+class Looping:
+    """Serves one loop, and is the only reader of its connection."""
+
+    def __init__(self, connect: Callable[[], Connection]) -> None:
+        self.connection = connect()
+        self.entries = 0
+        self._operations = 0
+        self._connect = connect
+        self._loop = asyncio.get_running_loop()
+        self._socket: Socket | None = None
+        self._timer: asyncio.TimerHandle | None = None
+        self._mailboxes: dict[int, deque[Event]] = {}
+        self._waiters: dict[int, asyncio.Future[None]] = {}
+
+    def enter(self) -> None:
+        self.entries += 1
+
+    async def leave(self) -> None:
+        self.entries -= 1
+        if not self.entries and not self._operations:
+            await self._close()
+
+    def run(self, operation: Callable[..., Work[Any]], *arguments: Any) -> Any:
+        return self.perform(operation, *arguments)
+
+    async def perform(self, operation: Callable[..., Work[T]], *arguments: Any) -> T:
+        self._operations += 1
+        try:
+            return await operation(self, *arguments)
+        finally:
+            self._operations -= 1
+            # A task may outlive its `async with`, and `mcall.aio` has none.
+            if not self.entries and not self._operations and not self._loop.is_closed():
+                await self._close()
+
+    def send(self, request: Request) -> int:
+        ticket = self.connection.send(request)
+        self._mailboxes[ticket] = deque()
+        if self._socket is None or self.connection.has_unread():
+            self._read()
+        if self._timer is None:
+            self._timer = self._loop.call_later(TICK, self._tick)
+        return ticket
+
+    async def next_event(self, ticket: int) -> Event:
+        mailbox = self._mailboxes[ticket]
+        if not mailbox:
+            waiter = self._waiters[ticket] = self._loop.create_future()
+            await waiter
+        event = mailbox.popleft()
+        if event[0] in ("done", "error"):
+            del self._mailboxes[ticket]
+        return event
+
+    def abandon(self, ticket: int) -> None:
+        self._mailboxes.pop(ticket, None)
+        self._waiters.pop(ticket, None)
+        self.connection.abandon(ticket)
+
+    async def together(self, works: list[Work[None]]) -> None:
+        tasks = [self._loop.create_task(work) for work in works]
+        try:
+            await asyncio.gather(*tasks)
+        finally:
+            for task in tasks:
+                task.cancel()
+            await asyncio.gather(*tasks, return_exceptions=True)
+
+    async def look_up(self, lookup: Lookup[T]) -> tuple[T, list[str]]:
+        watcher = Watcher()
+        connection = self._connect()
+
+        def look_up() -> tuple[T, list[str]]:
+            try:
+                return lookup(connection, watcher)
+            finally:
+                connection.end_engine()
+
+        try:
+            return await self._loop.run_in_executor(None, look_up)
+        finally:
+            watcher.cancel()
+
+    async def settle(self, returned: Any) -> Any:
+        return await returned if hasattr(returned, "__await__") else returned
+
+    async def _close(self) -> None:
+        if self.connection.is_inherited():
+            return
+        if self._timer is not None:
+            self._timer.cancel()
+        self._watch(None)
+        ended, self.connection, self._timer = self.connection, self._connect(), None
+        if ended.is_direct():
+            await self._loop.run_in_executor(None, ended.end_engine)
+
+    def _read(self) -> None:
+        for ticket, event in self.connection.drain():
+            if (mailbox := self._mailboxes.get(ticket)) is not None:
+                mailbox.append(event)
+                waiter = self._waiters.pop(ticket, None)
+                if waiter is not None and not waiter.done():
+                    waiter.set_result(None)
+        self._watch(self.connection.socket())
+
+    def _watch(self, socket: Socket | None) -> None:
+        old, new = self._socket and self._socket.fileno(), socket and socket.fileno()
+        if old != new:
+            if self._socket is not None:
+                self._loop.remove_reader(self._socket.fileno())
+            if socket is not None:
+                self._loop.add_reader(socket.fileno(), self._read)
+            self._socket = socket
+
+    def _tick(self) -> None:
+        self._timer = self._loop.call_later(TICK, self._tick) if self._mailboxes else None
+        self.connection.count_silence()
+        self._read()
