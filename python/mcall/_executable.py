@@ -6,8 +6,13 @@ import sys
 
 def find() -> str:
     packages = os.path.dirname(os.path.dirname(os.path.abspath(__file__)))
-    is_in_prefix = os.path.basename(packages) in ("site-packages", "dist-packages")
-    # Otherwise it is an editable install, or one by `pip install --target`, which puts `bin` among the packages.
-    prefix = os.path.normpath(os.path.join(packages, "../../..")) if is_in_prefix else sys.prefix
-    beside = os.path.join(packages, "bin", "mcall")
-    return beside if os.path.isfile(beside) else os.path.join(prefix, "bin", "mcall")
+    if sys.platform == "win32":
+        name, scripts = "mcall.exe", "Scripts"
+        up = "../.." if os.path.basename(os.path.dirname(packages)).lower() == "lib" else ".."
+    else:
+        name, scripts, up = "mcall", "bin", "../../.."
+    # `pip install --target` puts it among the packages.
+    if os.path.isfile(beside := os.path.join(packages, "bin", name)):
+        return beside
+    is_editable = os.path.basename(packages) not in ("site-packages", "dist-packages")
+    return os.path.normpath(os.path.join(sys.prefix if is_editable else os.path.join(packages, up), scripts, name))

@@ -1,4 +1,4 @@
-"""Runs operations on an asyncio loop, which watches the engine's socket itself: a call wakes no other thread."""
+"""Runs operations on an asyncio loop."""
 
 from __future__ import annotations
 
@@ -6,7 +6,8 @@ import asyncio
 from collections import deque
 from collections.abc import Callable
 
-from ._native import TICK, Connection, Request, Socket, Watcher
+from . import _readers
+from ._native import Connection, Request, Watcher
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -25,8 +26,7 @@ class Looping:
         self._operations = 0
         self._connect = connect
         self._loop = asyncio.get_running_loop()
-        self._socket: Socket | None = None
-        self._timer: asyncio.TimerHandle | None = None
+        self._reader: _readers.SocketReader | _readers.ThreadReader | None = None
         self._mailboxes: dict[int, deque[Event]] = {}
         self._waiters: dict[int, asyncio.Future[None]] = {}
 
@@ -54,10 +54,9 @@ class Looping:
     def send(self, request: Request) -> int:
         ticket = self.connection.send(request)
         self._mailboxes[ticket] = deque()
-        if self._socket is None or self.connection.has_unread():
-            self._read()
-        if self._timer is None:
-            self._timer = self._loop.call_later(TICK, self._tick)
+        if self._reader is None:
+            self._reader = _readers.Reader(self.connection, self._deliver, lambda: bool(self._mailboxes))
+        self._reader.expect_events()
         return ticket
 
     async def next_event(self, ticket: int) -> Event:
@@ -105,32 +104,15 @@ class Looping:
     async def _close(self) -> None:
         if self.connection.is_inherited():
             return
-        if self._timer is not None:
-            self._timer.cancel()
-        self._watch(None)
-        ended, self.connection, self._timer = self.connection, self._connect(), None
+        if self._reader is not None:
+            self._reader.stop()
+        ended, self.connection, self._reader = self.connection, self._connect(), None
         if ended.is_direct():
             await self._loop.run_in_executor(None, ended.end_engine)
 
-    def _read(self) -> None:
-        for ticket, event in self.connection.drain():
-            if (mailbox := self._mailboxes.get(ticket)) is not None:
-                mailbox.append(event)
-                waiter = self._waiters.pop(ticket, None)
-                if waiter is not None and not waiter.done():
-                    waiter.set_result(None)
-        self._watch(self.connection.socket())
-
-    def _watch(self, socket: Socket | None) -> None:
-        old, new = self._socket and self._socket.fileno(), socket and socket.fileno()
-        if old != new:
-            if self._socket is not None:
-                self._loop.remove_reader(self._socket.fileno())
-            if socket is not None:
-                self._loop.add_reader(socket.fileno(), self._read)
-            self._socket = socket
-
-    def _tick(self) -> None:
-        self._timer = self._loop.call_later(TICK, self._tick) if self._mailboxes else None
-        self.connection.count_silence()
-        self._read()
+    def _deliver(self, ticket: int, event: Event) -> None:
+        if (mailbox := self._mailboxes.get(ticket)) is not None:
+            mailbox.append(event)
+            waiter = self._waiters.pop(ticket, None)
+            if waiter is not None and not waiter.done():
+                waiter.set_result(None)

@@ -8,7 +8,15 @@ import threading
 import pytest
 
 import mcall as api
+from mcall import _readers
 from support import is_running, kill, wait_until
+
+
+@pytest.fixture(autouse=True, params=[_readers.SocketReader, _readers.ThreadReader])
+def reader(request, monkeypatch):
+    """The second is the one that Windows uses."""
+    monkeypatch.setattr(_readers, "Reader", request.param)
+    return request.param
 
 
 def test_methods_are_awaited_inside_async_with(mode):
@@ -48,7 +56,7 @@ def test_each_function_has_a_twin(mode):
         assert asyncio.run(getattr(api.aio, name)(*arguments)) == result
 
 
-def test_calls_overlap_on_one_thread(mcall, mode):
+def test_calls_overlap(mcall, mode, reader):
     mcall.scripted()
 
     async def main():
@@ -58,10 +66,11 @@ def test_calls_overlap_on_one_thread(mcall, mode):
             results = await asyncio.gather(*(client.call_tool("echo", {"message": each}) for each in messages))
             assert [result.text for result in results] == messages
             assert len((await client.call_tool("big", {"size": 3_000_000})).text) == 3_000_000
-            assert (slow.done(), threading.active_count()) == (False, threads)
+            assert not slow.done()
+            assert len(set(threading.enumerate()) - threads) == (reader is _readers.ThreadReader)
             slow.cancel()
 
-    threads = threading.active_count()
+    threads = set(threading.enumerate())
     asyncio.run(main())
 
 

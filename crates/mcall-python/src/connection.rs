@@ -2,8 +2,6 @@
 
 use std::collections::BTreeSet;
 use std::ffi::OsString;
-use std::os::fd::{AsRawFd, RawFd};
-use std::os::unix::net::UnixStream;
 use std::path::PathBuf;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError, Weak};
 
@@ -25,23 +23,12 @@ static CLIENTS: Mutex<Vec<(u32, Weak<Client>)>> = Mutex::new(Vec::new());
 
 #[pyclass(frozen, module = "mcall._native")]
 pub struct Connection {
-    client: Arc<Client>,
+    pub client: Arc<Client>,
     process: u32,
     /// Requests that no one waits for any more: their events are dropped.
     abandoned: Mutex<BTreeSet<Ticket>>,
     /// Requests that are answers to questions.
     answers: Mutex<BTreeSet<Ticket>>,
-}
-
-/// Keeps a descriptor open for as long as an event loop watches it.
-#[pyclass(frozen, module = "mcall._native")]
-pub struct Socket(Arc<UnixStream>);
-
-#[pymethods]
-impl Socket {
-    fn fileno(&self) -> RawFd {
-        self.0.as_raw_fd()
-    }
 }
 
 type Warned<T> = PyResult<(T, Vec<String>)>;
@@ -103,27 +90,9 @@ impl Connection {
         }
     }
 
-    /// The events that are there already, for an event loop that is this connection's only reader.
-    fn drain(&self, py: Python<'_>) -> PyResult<Vec<(Ticket, Tagged)>> {
-        let mut events = Vec::new();
-        // One look at the socket: a server that floods it must not keep the loop from its other work.
-        let mut is_readable = self.client.socket().is_some_and(|socket| is_readable(&socket));
-        while std::mem::take(&mut is_readable) || self.client.has_unread() {
-            events.extend(self.next(py, |_| true)?);
-        }
-        Ok(events)
-    }
-
-    fn has_unread(&self) -> bool {
-        self.client.has_unread()
-    }
-
-    fn socket(&self) -> Option<Socket> {
-        self.client.socket().map(Socket)
-    }
-
-    fn count_silence(&self) {
-        self.client.count_silence();
+    /// The next event of any ticket; `None` after a tick.
+    pub fn receive_any(&self, py: Python<'_>) -> PyResult<Option<(Ticket, Tagged)>> {
+        self.next(py, |_| true)
     }
 
     /// The `json` value of a result, as text.
@@ -224,12 +193,6 @@ pub fn end_engines(py: Python<'_>) {
     };
     let clients: Vec<_> = locked(&CLIENTS).iter().filter_map(own).collect();
     py.detach(|| clients.into_iter().for_each(|client| client.end_engine()));
-}
-
-fn is_readable(socket: &UnixStream) -> bool {
-    let mut watched = libc::pollfd { fd: socket.as_raw_fd(), events: libc::POLLIN, revents: 0 };
-    // SAFETY: the pointer is to one live `pollfd`.
-    unsafe { libc::poll(&raw mut watched, 1, 0) > 0 }
 }
 
 /// No state here is left half changed by a panic.

@@ -4,6 +4,8 @@ mod connection;
 mod encode;
 mod errors;
 mod outcome;
+#[cfg(unix)]
+mod poller;
 mod reply;
 mod request;
 mod watcher;
@@ -17,9 +19,12 @@ mod native {
     use pyo3::prelude::*;
 
     #[pymodule_export]
-    use crate::connection::{Connection, Socket, end_engines};
+    use crate::connection::{Connection, end_engines};
     #[pymodule_export]
     use crate::outcome::Outcome;
+    #[cfg(unix)]
+    #[pymodule_export]
+    use crate::poller::{Poller, Socket};
     #[pymodule_export]
     use crate::request::{Request, Target};
     #[pymodule_export]

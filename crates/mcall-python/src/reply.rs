@@ -42,8 +42,10 @@ pub fn tools(tools: Vec<Tool>) -> Vec<(String, String)> {
 
 fn unless_failed(reply: Reply, caller: &Caller) -> Result<Reply> {
     match &reply {
-        // Looked at first, since taking a result apart decodes its images.
-        Reply::Result(outcome) if Members::of(&outcome.json).is_true("isError") => {
+        // The cheaper tests come first: taking a result apart decodes its images.
+        Reply::Result(outcome)
+            if outcome.json.contains("true") && Members::of(&outcome.json).is_true("isError") =>
+        {
             outcome.parts().error(caller).map_or(Ok(reply), Err)
         }
         _ => Ok(reply),
