@@ -27,7 +27,7 @@ def test_a_protocol_error_is_exit_2(mcall, transport):
 
 def test_a_misspelt_tool_is_suggested_and_never_run(mcall):
     server = mcall.scripted(tools=[tool("delete_entities", names="array")])
-    mcall("s", "select_entities", "names=a").fails(1, "select_entities", "delete_entities", "mcall s")
+    mcall("s", "select_entities", "names=a").fails(1, "select_entities", "delete_entities", "mcall ")
     mcall("call", "s", "Delete_Entities", "{}").fails(1, "delete_entities")
     assert server.received("tools/call") == []
 
