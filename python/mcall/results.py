@@ -218,7 +218,7 @@ class CallToolResult(_Result):
     def data(self) -> Any:
         """The structured content, with keys as attributes and without the wrapper that FastMCP marks; else None."""
         data = loads(self._outcome.structured() or "null", Data)
-        is_wrapped = self._outcome.wraps_result and isinstance(data, dict) and list(data) == ["result"]
+        is_wrapped = isinstance(data, dict) and list(data) == ["result"] and self._outcome.wraps_result
         return data["result"] if is_wrapped else data
 
     def __repr__(self) -> str:

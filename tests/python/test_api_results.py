@@ -15,6 +15,8 @@ PNG = b"\x89PNG\r\n\x1a\n" + bytes(range(256))
 def test_the_example_needs_no_config(mode):
     assert api.list_servers() == ["example"]
     assert api.call_tool("example", "add", {"a": 5, "b": 3}).content[0].text == "8"
+    assert api.call_tool("example", "add", {"a": 5, "b": 3}).data == 8
+    assert api.call_tool("example", "multiply", {"a": 2**62 + 1, "b": 99}, parse_json=True) == (2**62 + 1) * 99
     assert [tool.name for tool in api.list_tools("example")] == ["greet", "add", "multiply"]
     assert [resource.uri for resource in api.list_resources("example")] == ["data://example/info"]
     assert "apple" in api.read_resource("example", "data://example/apple")[0].text

@@ -27,9 +27,11 @@ impl Outcome {
         &self.0.json
     }
 
+    /// Whether the tool's schema, or the result itself, marks a lone `result` key as a wrapper.
     #[getter]
     fn wraps_result(&self) -> bool {
         self.0.wraps_result
+            || Members::of(&self.0.json).object("_meta").object("fastmcp").is_true("wrap_result")
     }
 
     fn structured(&self) -> Option<&str> {

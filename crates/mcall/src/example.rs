@@ -6,10 +6,10 @@ use std::io;
 use rmcp::model::{
     CallToolRequestParams, CallToolResponse, CallToolResult, ContentBlock, GetPromptRequestParams,
     GetPromptResponse, GetPromptResult, Implementation, JsonObject, ListPromptsResult,
-    ListResourceTemplatesResult, ListResourcesResult, ListToolsResult, PaginatedRequestParams, Prompt,
-    PromptArgument, PromptMessage, ReadResourceRequestParams, ReadResourceResponse, ReadResourceResult,
-    Resource, ResourceContents, ResourceTemplate, Role, ServerCapabilities, ServerConfig, Tool,
-    ToolAnnotations,
+    ListResourceTemplatesResult, ListResourcesResult, ListToolsResult, MetaObject, PaginatedRequestParams,
+    Prompt, PromptArgument, PromptMessage, ReadResourceRequestParams, ReadResourceResponse,
+    ReadResourceResult, Resource, ResourceContents, ResourceTemplate, Role, ServerCapabilities, ServerConfig,
+    Tool, ToolAnnotations,
 };
 use rmcp::service::RequestContext;
 use rmcp::{ErrorData, RoleServer, ServerHandler, ServiceExt};
@@ -60,7 +60,8 @@ impl ServerHandler for Example {
             other => return Err(ErrorData::invalid_params(format!("no tool {other}"), None)),
         };
         let result = match text {
-            Ok(text) => CallToolResult::success(vec![ContentBlock::text(text)]),
+            Ok(text) if request.name == "greet" => success(&text, Some(text.as_str().into())),
+            Ok(text) => success(&text, exact_number(&text)),
             Err(reason) => CallToolResult::error(vec![ContentBlock::text(reason)]),
         };
         Ok(result.into())
@@ -118,6 +119,22 @@ fn tool(name: &'static str, description: &'static str, parameters: &[(&str, &str
         ("required".into(), parameters.iter().map(|(name, ..)| *name).collect()),
     ]);
     Tool::new(name, description, schema).with_annotations(ToolAnnotations::new().read_only(true))
+}
+
+/// With the value wrapped as FastMCP does it, so that Python's `data` is the value.
+fn success(text: &str, value: Option<Value>) -> CallToolResult {
+    let mut result = CallToolResult::success(vec![ContentBlock::text(text)]);
+    if let Some(value) = value {
+        result.structured_content = Some(json!({"result": value}));
+        result.meta =
+            Some(MetaObject(JsonObject::from_iter([("fastmcp".into(), json!({"wrap_result": true}))])));
+    }
+    result
+}
+
+/// `None` where the SDK's numbers would spell it otherwise, as they do past 64 bits.
+fn exact_number(text: &str) -> Option<Value> {
+    text.parse::<Number>().ok().filter(|number| number.to_string() == text).map(Value::Number)
 }
 
 fn text<'a>(arguments: &'a JsonObject, name: &str) -> Result<&'a str, String> {
