@@ -35,6 +35,10 @@ def filtered(mcall, program, **options):
         (".rows | INDEX(.n) | keys", '["2","null"]\n'),
         (".rows[].n | IN(1, 2)", "true\nfalse\n"),
         (".rows | tojson | fromjson | .[0].name | @base64", "Wm/Dqw==\n"),
+        ("[3, 1, 2, 4] | del(.[0], .[1]), del(.[1:3]), del(.[] | select(. > 2))", "[2,4]\n[3,4]\n[1,2]\n"),
+        ("{a: 1, b: 2, c: {d: 3}} | del(.a, .c.d, .x.y)", '{"b":2,"c":{}}\n'),
+        ('[{name: "a", value: false}, {Key: "b", Value: 2}] | from_entries', '{"a":false,"b":2}\n'),
+        ("[1, 2, 3] | del(.[-1], .[-2]), del(.[-1], .[2]), del(.[-9], .[9])", "[1]\n[1,2]\n[1,2,3]\n"),
         ("1, halt, 2", "1\n"),
     ],
 )
