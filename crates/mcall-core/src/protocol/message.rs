@@ -70,8 +70,8 @@ pub(super) fn id_of_broken_reply(text: &str) -> Option<u64> {
 
 /// The messages in `text`: one, or a batch. A banner or a byte order mark may come before on the same line.
 pub(super) fn split(text: &str) -> Vec<&str> {
-    let batch = text.trim_start_matches(['\u{feff}', ' ']).starts_with('[');
-    let items = batch.then(|| json::items(text.trim_start_matches('\u{feff}'))).flatten();
+    let text = text.trim_start_matches(['\u{feff}', ' ', '\t', '\r', '\n']);
+    let items = text.starts_with('[').then(|| json::items(text)).flatten();
     items.unwrap_or_else(|| text.find('{').map(|start| &text[start..]).into_iter().collect())
 }
 
@@ -87,6 +87,11 @@ mod tests {
         assert_eq!(id_of_broken_reply(r#"{"jsonrpc":"2.0", "id": 7, "result":{"id":1,"x":NaN}}"#), Some(7));
         assert_eq!(id_of_broken_reply(r#"{"result":{"id":1,"x":NaN},"id":7,"jsonrpc":"2.0"}"#), Some(7));
         assert_eq!(id_of_broken_reply(r#"{"result":{"x":NaN,"id":1}}"#), None);
+    }
+
+    #[test]
+    fn a_batch_may_follow_any_blank() {
+        assert_eq!(split("\u{feff}\r\n\t [{\"a\":1}, {}]"), [r#"{"a":1}"#, "{}"]);
     }
 
     proptest! {
