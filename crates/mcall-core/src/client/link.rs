@@ -98,12 +98,23 @@ impl Link {
     }
 
     /// The engine reads nothing before its greeting has been written, which it cannot be once our side is shut.
+    ///
+    /// Only Linux shuts a side so exactly. Elsewhere nothing is written until the greeting has come.
     pub fn open_with(&self, frames: &[u8]) -> Greeting {
-        match self.write(frames) {
-            Err(error) if is_timeout(&error) => return Greeting::Ignored,
-            Err(_) => return Greeting::Refused,
-            Ok(()) => {}
+        if !cfg!(target_os = "linux")
+            && let missed @ (Greeting::Refused | Greeting::Ignored) = self.greeting()
+        {
+            return missed;
         }
+        match self.write(frames) {
+            Err(error) if is_timeout(&error) => Greeting::Ignored,
+            Err(_) => Greeting::Refused,
+            Ok(()) => self.greeting(),
+        }
+    }
+
+    /// Leaves it unread.
+    fn greeting(&self) -> Greeting {
         let (mut reader, mut ignored) = (locked(&self.reader), false);
         loop {
             match reader.fill_buf() {

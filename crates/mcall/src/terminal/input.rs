@@ -72,3 +72,39 @@ pub fn speaks_within(time: Duration) -> bool {
     // SAFETY: the pointer is to one live `pollfd`.
     unsafe { libc::poll(&raw mut input, 1, time.as_millis().try_into().unwrap_or(i32::MAX)) != 0 }
 }
+
+/// Whether standard input is a pipe or a file, and not a terminal or `NUL`.
+#[cfg(windows)]
+pub fn is_redirected() -> bool {
+    use std::io::IsTerminal;
+    use std::os::windows::io::AsRawHandle;
+
+    use windows_sys::Win32::Storage::FileSystem::{FILE_TYPE_DISK, FILE_TYPE_PIPE, GetFileType};
+    // SAFETY: any handle may be asked for its type.
+    let kind = unsafe { GetFileType(io::stdin().as_raw_handle()) };
+    // Git Bash's terminal is a pipe.
+    matches!(kind, FILE_TYPE_DISK | FILE_TYPE_PIPE) && !io::stdin().is_terminal()
+}
+
+/// Whether standard input has data, or its end, within the time.
+#[cfg(windows)]
+pub fn speaks_within(time: Duration) -> bool {
+    use std::os::windows::io::AsRawHandle;
+    use std::ptr::null_mut;
+    use std::time::Instant;
+
+    use windows_sys::Win32::System::Pipes::PeekNamedPipe;
+    let (input, deadline, mut waiting) = (io::stdin().as_raw_handle(), Instant::now() + time, 0);
+    loop {
+        // SAFETY: only the count is asked for, and it has a place to go.
+        let peeked = unsafe { PeekNamedPipe(input, null_mut(), 0, null_mut(), &raw mut waiting, null_mut()) };
+        // A file, or a pipe that has ended, cannot be peeked at.
+        if peeked == 0 || waiting > 0 || interrupt::happened() {
+            return true;
+        }
+        if Instant::now() >= deadline {
+            return false;
+        }
+        std::thread::sleep(Duration::from_millis(1));
+    }
+}

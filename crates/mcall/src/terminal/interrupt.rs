@@ -16,13 +16,18 @@ pub fn catch() {
     INSTALL.call_once(install);
 }
 
+/// Sets the flag, and says whether someone insists, as on a filter that never ends.
+fn note_and_is_repeated() -> bool {
+    let now = std::time::UNIX_EPOCH.elapsed().map_or(1, |time| time.as_secs());
+    let first = INTERRUPTED_AT.compare_exchange(0, now, Ordering::Relaxed, Ordering::Relaxed);
+    // Two signals at once are only how `timeout` sends one.
+    first.is_err_and(|first| now > first + 1)
+}
+
 #[cfg(unix)]
 fn install() {
     extern "C" fn note(_signal: libc::c_int) {
-        let now = std::time::UNIX_EPOCH.elapsed().map_or(1, |time| time.as_secs());
-        let first = INTERRUPTED_AT.compare_exchange(0, now, Ordering::Relaxed, Ordering::Relaxed);
-        // Someone insists, as on a filter that never ends. Two signals at once are only how `timeout` sends one.
-        if first.is_err_and(|first| now > first + 1) {
+        if note_and_is_repeated() {
             // SAFETY: `_exit` is async-signal-safe.
             unsafe { libc::_exit(130) }
         }
@@ -40,4 +45,27 @@ fn install() {
             libc::signal(libc::SIGHUP, libc::SIG_IGN);
         }
     }
+}
+
+#[cfg(windows)]
+fn install() {
+    use windows_sys::Win32::System::Console::{
+        GetStdHandle, STD_INPUT_HANDLE, STD_OUTPUT_HANDLE, SetConsoleCtrlHandler,
+    };
+    use windows_sys::Win32::System::IO::CancelIoEx;
+
+    extern "system" fn note(_event: u32) -> windows_sys::core::BOOL {
+        if note_and_is_repeated() {
+            std::process::exit(130);
+        }
+        // This runs on a thread of its own, so nothing else would wake one that is blocked.
+        for stream in [STD_INPUT_HANDLE, STD_OUTPUT_HANDLE] {
+            // SAFETY: a null pointer means every transfer on the handle.
+            unsafe { CancelIoEx(GetStdHandle(stream), std::ptr::null()) };
+        }
+        1
+    }
+
+    // SAFETY: the handler lasts as long as the process.
+    unsafe { SetConsoleCtrlHandler(Some(note), 1) };
 }

@@ -125,6 +125,26 @@ fn write_once(is_stderr: bool, bytes: &[u8]) -> io::Result<usize> {
     stream.write(bytes)
 }
 
+/// Through the standard library, which gives a console UTF-16 whatever its code page.
+#[cfg(windows)]
+fn write_once(is_stderr: bool, bytes: &[u8]) -> io::Result<usize> {
+    use windows_sys::Win32::System::Console::{
+        ENABLE_VIRTUAL_TERMINAL_PROCESSING, GetConsoleMode, GetStdHandle, STD_ERROR_HANDLE,
+        STD_OUTPUT_HANDLE, SetConsoleMode,
+    };
+    // SAFETY: the mode has a place to go, and a handle that is no console is refused.
+    unsafe {
+        let (console, mut mode) =
+            (GetStdHandle(if is_stderr { STD_ERROR_HANDLE } else { STD_OUTPUT_HANDLE }), 0);
+        // A console shows colours only once it is asked to.
+        if GetConsoleMode(console, &raw mut mode) != 0 {
+            SetConsoleMode(console, mode | ENABLE_VIRTUAL_TERMINAL_PROCESSING);
+        }
+    }
+    let stream: &mut dyn Write = if is_stderr { &mut io::stderr() } else { &mut io::stdout() };
+    stream.write_all(bytes).and_then(|()| stream.flush()).map(|()| bytes.len())
+}
+
 /// Spells out what would move the cursor, recolour, retitle or reorder the text.
 pub fn visible(text: &str) -> Cow<'_, str> {
     let acts = |c: char| {

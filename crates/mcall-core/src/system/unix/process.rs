@@ -9,6 +9,7 @@ use tokio::process::{Child, Command};
 use tokio::time::{Instant, sleep, timeout};
 
 use super::census::{self, Process};
+use crate::caller::Environment;
 use crate::storage;
 
 /// A child that leads a session of its own. Dropping it kills the session's first group.
@@ -49,7 +50,7 @@ impl Tree {
 
     /// Notes the tree in `ledger` for [`reap_orphans`]. Without the note, only that last resort is lost.
     pub fn record_in(&mut self, ledger: &Path) {
-        let processes = Process::find(std::process::id().cast_signed()).zip(Process::find(self.id));
+        let processes = census::find(std::process::id().cast_signed()).zip(census::find(self.id));
         let Some((owner, leader)) = processes else { return };
         let path = ledger.join(format!("{}-{}", leader.id, leader.started));
         let record =
@@ -121,7 +122,7 @@ pub fn reap_orphans(ledger: &Path) {
             if owner.is_running() {
                 continue;
             }
-            let id_was_reused = Process::find(leader.id).is_some_and(|now| now.started != leader.started);
+            let id_was_reused = census::find(leader.id).is_some_and(|now| now.started != leader.started);
             let members = if id_was_reused { Vec::new() } else { census::in_session(leader.id) };
             for process in members.iter().flat_map(|member| census::family(member.id)).collect::<Vec<_>>() {
                 kill(process.id, libc::SIGKILL);
@@ -133,12 +134,12 @@ pub fn reap_orphans(ledger: &Path) {
 
 /// Whether the tree of `leader` is what listens on a TCP port.
 pub fn serves_port(leader: u32, port: u16) -> bool {
-    if cfg!(target_os = "linux") {
-        return census::family(leader.cast_signed()).iter().any(|member| census::listens_on(member.id, port));
-    }
-    let mut lsof = std::process::Command::new("/usr/sbin/lsof");
-    lsof.args(["-nPa", "-sTCP:LISTEN", &format!("-g{leader}"), &format!("-iTCP:{port}")]);
-    lsof.output().is_ok_and(|output| output.status.success())
+    census::family(leader.cast_signed()).iter().any(|member| census::listens_on(member.id, port))
+}
+
+/// A command that runs `program`, which the system itself finds by the child's `PATH` and directory.
+pub fn command(program: &str, _environment: &Environment, _directory: &Path) -> io::Result<Command> {
+    Ok(Command::new(program))
 }
 
 /// A command that runs `line` in the system's shell.

@@ -6,10 +6,11 @@ use std::os::unix::fs::{MetadataExt, PermissionsExt};
 use std::os::unix::net::{UnixListener, UnixStream};
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
-use std::time::{Duration, Instant};
+use std::time::Duration;
 use std::{fs, io};
 
 use super::own_uid;
+use crate::system::lock_within;
 use crate::{Caller, storage};
 
 /// The client's end, which blocks.
@@ -87,16 +88,7 @@ impl Address {
         if metadata.mode() & 0o077 != 0 {
             fs::set_permissions(directory, fs::Permissions::from_mode(0o700))?;
         }
-        let (lock, deadline) =
-            (storage::open_lock(&directory.join("start.lock"))?, Instant::now() + patience);
-        loop {
-            match lock.try_lock() {
-                Err(fs::TryLockError::WouldBlock) if Instant::now() < deadline => {
-                    std::thread::sleep(Duration::from_millis(1));
-                }
-                locked => return locked.map(|()| lock).map_err(io::Error::from),
-            }
-        }
+        lock_within(&directory.join("start.lock"), patience)
     }
 }
 
@@ -114,13 +106,16 @@ impl Listener {
 
     /// In the child of [`Address::start_daemon`], before it has threads: lets go of all that its starter holds.
     pub fn inherit_and_detach() -> io::Result<Self> {
+        // The `libc` crate leaves it out on macOS, which prefers launchd. That needs set-up.
+        unsafe extern "C" {
+            fn daemon(keep_directory: libc::c_int, keep_streams: libc::c_int) -> libc::c_int;
+        }
         close_inherited_descriptors();
         let listener = Self::new(io::stdin().as_fd().try_clone_to_owned()?.into())?;
         let mut files = libc::rlimit { rlim_cur: 0, rlim_max: 0 };
         // SAFETY: there is one thread, so the fork inside `daemon` is sound; `files` is valid for both calls.
         unsafe {
-            #[allow(deprecated, reason = "macOS prefers launchd, which needs set-up")]
-            if libc::daemon(0, 0) != 0 {
+            if daemon(0, 0) != 0 {
                 return Err(io::Error::last_os_error());
             }
             if libc::getrlimit(libc::RLIMIT_NOFILE, &raw mut files) == 0 {

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use std::process::Stdio;
 
 use crate::config::Program;
-use crate::system::process::Tree;
+use crate::system::process::{self, Tree};
 use crate::{Caller, Error, Kind, Result, storage};
 
 /// Where running servers are noted, so that those of a killed owner can be found.
@@ -16,13 +16,14 @@ pub fn ledger(caller: &Caller) -> PathBuf {
 pub fn launch(program: &Program, caller: &Caller) -> Result<Tree> {
     let directory = working_directory(program.directory.as_deref(), caller)?;
     let (environment, _) = program.environment(&caller.environment);
-    let mut command = tokio::process::Command::new(&program.command);
+    let failed = |error| not_started(&program.command, &error);
+    let mut command = process::command(&program.command, &environment, &directory).map_err(failed)?;
     command.args(&program.args).current_dir(&directory).env_clear().envs(environment.iter());
     if environment.get("PWD").is_some() && directory != caller.directory {
         command.env("PWD", &directory);
     }
     command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
-    let mut tree = Tree::spawn(&mut command).map_err(|error| not_started(&program.command, &error))?;
+    let mut tree = Tree::spawn(&mut command).map_err(failed)?;
     tree.record_in(&ledger(caller));
     Ok(tree)
 }

@@ -148,9 +148,11 @@ fn ring_on_input(client: &Client, wishes: &Receiver<()>) {
 }
 
 /// The length of standard input, if it is a file.
-#[cfg(unix)]
 fn input_size() -> Option<u64> {
-    use std::os::fd::AsFd;
-    let input = std::fs::File::from(std::io::stdin().as_fd().try_clone_to_owned().ok()?);
+    #[cfg(unix)]
+    let input = std::os::fd::AsFd::as_fd(&std::io::stdin()).try_clone_to_owned();
+    #[cfg(windows)]
+    let input = std::os::windows::io::AsHandle::as_handle(&std::io::stdin()).try_clone_to_owned();
+    let input = std::fs::File::from(input.ok()?);
     input.metadata().ok().filter(|metadata| metadata.is_file()).map(|metadata| metadata.len())
 }
