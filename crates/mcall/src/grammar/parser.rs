@@ -150,13 +150,14 @@ impl Parser<'_> {
             }
             return self.own_flag(word);
         }
-        // `SERVER TOOL --full` must not run a tool that accepts any name.
-        self.line.needs_schema |= row.is_some_and(|row| row.value.is_empty()) && self.row.is_none();
         let value = match attached {
             Some(value) => Some(value),
             None if self.next_is_value_of(name) => self.rest.next().map(String::as_str),
             None => None,
         };
+        // `SERVER TOOL --full` must not run a tool that accepts any name.
+        self.line.needs_schema |=
+            row.is_some_and(|row| row.value.is_empty() || value.is_none()) && self.row.is_none();
         let name = name.to_owned();
         self.line.arguments.push(Word::Argument(match (value, name.strip_suffix(':')) {
             (Some(json), Some(name)) => Argument::Json { name: name.to_owned(), json: json.to_owned() },

@@ -50,6 +50,11 @@ fn no_flag_of_ours_turns_a_description_into_a_call() {
     }
 }
 
+#[test]
+fn a_flag_of_ours_that_lacks_its_value_waits_for_the_schema() {
+    assert!(parse(&["s", "t", "--stdio"].map(String::from), Facts::default()).needs_schema);
+}
+
 proptest! {
     #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), ..ProptestConfig::default() })]
 
