@@ -1,10 +1,10 @@
 //! Tool lists from the cache on disk, and from the engine only where the cache has none.
 
-use super::{Client, Observer};
+use super::{Client, Observer, Ticket};
 use crate::Result;
 use crate::catalog::{Catalog, cache};
 use crate::config::{Server, Target};
-use crate::engine::{Action, Options, Reply, Request};
+use crate::engine::{Action, Event, Options, Reply, Request};
 
 impl Client {
     /// The tools of one server that its policy allows. `server` is what `target` resolves to.
@@ -18,7 +18,10 @@ impl Client {
     ) -> Result<Catalog> {
         // A session's own instance may have tools that the shared one lacks.
         match self.cached(server, refresh || self.caller.session.is_some()) {
-            Some(catalog) => Ok(catalog),
+            Some(catalog) => {
+                warn_of(server, observer);
+                Ok(catalog)
+            }
             None => self
                 .request(&Request::new(target.clone(), Action::Catalog { refresh }, options), observer)
                 .map(unwrap),
@@ -40,18 +43,27 @@ impl Client {
             .iter()
             .map(|server| self.cached(server, refresh).ok_or_else(|| self.send(&ask(server))))
             .collect();
-        begun
-            .into_iter()
-            .map(|cached| cached.or_else(|ticket| self.wait(ticket?, observer).map(unwrap)))
-            .collect()
+        let finish = |(server, begun): (&&Server, Result<Catalog, Result<Ticket>>)| match begun {
+            Ok(catalog) => {
+                warn_of(server, observer);
+                Ok(catalog)
+            }
+            Err(ticket) => self.wait(ticket?, observer).map(unwrap),
+        };
+        servers.iter().zip(begun).map(finish).collect()
     }
 
-    fn cached(&self, server: &Server, skip: bool) -> Option<Catalog> {
+    pub(super) fn cached(&self, server: &Server, skip: bool) -> Option<Catalog> {
         (!skip)
             .then(|| cache::load(&self.caller, server))
             .flatten()
             .map(|catalog| catalog.permitted(&server.policy))
     }
+}
+
+/// Says what the engine would have said of an entry, where the cache answers in its place.
+pub(super) fn warn_of(server: &Server, observer: &mut dyn Observer) {
+    server.warnings.iter().for_each(|warning| observer.event(Event::Warning(warning.clone())));
 }
 
 fn unwrap(reply: Reply) -> Catalog {

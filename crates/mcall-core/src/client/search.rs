@@ -2,6 +2,7 @@
 
 use std::path::PathBuf;
 
+use super::catalogs::warn_of;
 use super::{Client, Observer};
 pub use crate::catalog::search::Hit;
 use crate::catalog::search::Searcher;
@@ -113,7 +114,11 @@ impl<'a> Gathering<'a> {
     }
 
     fn searcher(&mut self, refresh: bool) -> Result<Searcher> {
-        self.load(refresh, |source| refresh || source.stamp.is_none())?;
+        let must_ask = |source: &Source| refresh || source.stamp.is_none();
+        for source in self.sources.iter().filter(|source| !must_ask(source)) {
+            warn_of(&source.server, self.observer);
+        }
+        self.load(refresh, must_ask)?;
         for source in self.sources.iter_mut().filter(|source| source.catalog.is_some()) {
             source.stamp = cache::stamp(&source.list_path);
             // A list that reached the cache is read from there, after its stamp.
@@ -121,6 +126,9 @@ impl<'a> Gathering<'a> {
         }
         if let Some(kept) = self.place().and_then(|(path, stamp)| Searcher::open(&path, &stamp)) {
             return Ok(kept);
+        }
+        for source in self.sources.iter_mut().filter(|source| source.catalog.is_none()) {
+            source.catalog = self.client.cached(&source.server, false);
         }
         self.load(false, |source| source.catalog.is_none())?;
         let lists = self

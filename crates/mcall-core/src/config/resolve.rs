@@ -80,7 +80,12 @@ pub fn server(name: &str, definition: &Definition, origin: &Origin) -> Result<Se
         timeout: settings.timeout,
         startup_timeout: settings.startup_timeout.unwrap_or(STARTUP_TIMEOUT),
         roots: settings.roots,
-        warnings: resolver.expander.warnings,
+        warnings: resolver
+            .expander
+            .warnings
+            .iter()
+            .map(|warning| format!("server {name:?}: {warning}"))
+            .collect(),
     })
 }
 

@@ -144,8 +144,9 @@ impl<'a> Expander<'a> {
                 .detail("variable", variable)
                 .suggest(format!("export {}=...", text::shell_word(variable))));
         }
-        if !self.warnings.contains(&error.message) {
-            self.warnings.push(error.message.clone());
+        let warning = format!("{error}; going on, as MCP_STRICT_ENV is false");
+        if !self.warnings.contains(&warning) {
+            self.warnings.push(warning);
         }
         Ok(())
     }
