@@ -178,3 +178,32 @@ def test_tool_filters_hold_for_listing_and_calling(mcall, mode):
     for name in ("read_secret", "write"):
         mcall("call", "s", name, "{}").fails(1)
     assert server.executions == []
+
+
+@pytest.mark.parametrize("words", [[], ["s"], ["s", "echo"], ["search", "echo"], ["search", "echo", "--server", "s"]])
+def test_a_warning_is_given_once_whether_or_not_the_list_is_cached(mcall, words):
+    mcall.scripted("s", {"env": {"OUT": "${UNSET}"}})
+    cold, cached = (mcall(*words, env={"MCP_STRICT_ENV": "false"}).ok().stderr for _ in range(2))
+    assert cold == cached
+    assert cold.count('server "s": the variable UNSET') == 1
+
+
+@pytest.mark.parametrize(
+    ("key", "meant"),
+    [
+        ("disabledTool", "disabledTools"),
+        ("allowTools", "allowedTools"),
+        ("read-only", "readOnly"),
+        ("disable", "disabled"),
+    ],
+)
+def test_a_slip_in_a_limit_does_not_lift_it(mcall, key, meant):
+    server = mcall.scripted("s", {key: True})
+    mcall("s", "write", "id=1").fails(1, f'"{key}"', f'"{meant}"')
+    assert server.pids == []
+
+
+@pytest.mark.parametrize("limit", [{"read_only": True}, {"allowed_tools": ["echo"]}])
+def test_a_limit_holds_in_snake_case(mcall, limit):
+    mcall.scripted("s", limit | {"description": "an unknown key"})
+    mcall("s", "write", "id=1").fails(1, "tool_not_allowed")

@@ -11,6 +11,9 @@ use crate::text;
 const COMMAND: &str = "command cmd executable";
 const URL: &str = "httpUrl url serverUrl server_url baseUrl base_url uri";
 const TYPE: &str = "type transport transportType";
+const ALLOWED: &str = "allowedTools allowed_tools available_tools";
+const DENIED: &str = "disabledTools disabled_tools excludeTools blockedTools";
+const READ_ONLY: &str = "readOnly read_only";
 
 pub struct Dialect {
     pub host: &'static Host,
@@ -64,6 +67,9 @@ impl Dialect {
     }
 
     fn settings(&self, fields: &Fields) -> Read<Settings> {
+        if self.host.is_own() {
+            check_limits_are_spelled(fields)?;
+        }
         let kind = fields.text(TYPE)?.map(|kind| transport(&kind)).transpose()?;
         let mut settings = program(fields)?;
         if kind != Some(Transport::Stdio) {
@@ -78,8 +84,8 @@ impl Dialect {
         Ok(Settings {
             inherit: self.inherited(fields)?,
             allowed: self.allowed(fields)?,
-            denied: lists(fields, "disabledTools disabled_tools excludeTools blockedTools")?,
-            read_only: fields.switch("readOnly")?.unwrap_or(false),
+            denied: lists(fields, DENIED)?,
+            read_only: fields.switch(READ_ONLY)?.unwrap_or(false),
             roots: fields.0.get("roots").and_then(fields::switch).unwrap_or(false),
             timeout: match fields.duration("tool_timeout_sec", false)? {
                 None => fields.duration("timeout", self.milliseconds)?,
@@ -136,8 +142,7 @@ impl Dialect {
 
     /// Hosts disagree on an empty list: in some it allows every tool, in others none.
     fn allowed(&self, fields: &Fields) -> Read<Option<Vec<String>>> {
-        let everything_if_empty =
-            fields.list("allowedTools available_tools")?.filter(|globs| !globs.is_empty());
+        let everything_if_empty = fields.list(ALLOWED)?.filter(|globs| !globs.is_empty());
         let tools = self.host.has(hosts::TOOLS_ALLOW).then(|| fields.list("tools").ok()?).flatten();
         Ok(everything_if_empty.or(fields.list("enabled_tools includeTools")?).or(tools))
     }
@@ -156,6 +161,29 @@ fn transport(kind: &str) -> Read<Transport> {
         "sse" => Ok(Transport::Remote(Flavor::Sse)),
         _ => Err(format!("its type is {:?}, not stdio, http or sse", text::clip(kind, 20))),
     }
+}
+
+/// Other unknown keys are ignored, but a slip in one of these would leave on what the user meant to switch off.
+fn check_limits_are_spelled(fields: &Fields) -> Read<()> {
+    const SHORTEST: usize = "disable".len();
+    let limits = || {
+        [ALLOWED, DENIED, READ_ONLY, "disabled enabled enabled_tools includeTools"]
+            .into_iter()
+            .flat_map(|keys| keys.split(' '))
+    };
+    for (key, _) in fields.0.0.iter().filter(|(key, _)| key.len() >= SHORTEST && key != "command") {
+        let is_slip_for = |limit: &&str| {
+            let slips = if limit.len() > 10 { 2 } else { 1 };
+            key.len().abs_diff(limit.len()) <= slips
+                && strsim::osa_distance(&key.to_lowercase(), &limit.to_lowercase()) <= slips
+        };
+        if !limits().any(|limit| limit.eq_ignore_ascii_case(key))
+            && let Some(limit) = limits().find(is_slip_for)
+        {
+            return Err(format!("it has the unknown key {key:?}; did you mean {limit:?}?"));
+        }
+    }
+    Ok(())
 }
 
 fn is_disabled(fields: &Fields) -> Read<bool> {
