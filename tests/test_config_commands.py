@@ -169,7 +169,7 @@ def test_disable_stops_calls_to_a_warm_server(mcall):
 @pytest.mark.parametrize("verb", ["remove", "enable", "disable", "trust"])
 def test_a_near_name_is_only_suggested(mcall, verb):
     mcall.configure(github={"command": "program"})
-    mcall(verb, "githbu").fails(1, "github")
+    mcall(verb, "githbu").fails(1, f"next: mcall {verb} github")
     assert enabled(mcall) == {"github": True}
 
 

@@ -196,3 +196,27 @@ def test_stats_measure_what_is_loaded_and_what_is_listed(mcall):
     assert table.splitlines()[2].split() == ["total", "1", str(native), str(listed)] and "█" not in table
     terminal = mcall.terminal("stats", "--full")
     assert terminal.finish() == 0 and "█" in terminal.output and "writeFile" in terminal.output
+
+
+def test_the_example_keeps_the_named_config_file(mcall):
+    mcall.write("my servers.json", {"mcpServers": {"s": mcall.scripted(None).entry}})
+    example = mcall("-c", "my servers.json", "s", "echo", "--json").ok().json["example"]
+    assert mcall.shell(example).ok().stdout
+
+
+def test_a_filter_on_a_description_says_that_nothing_ran(mcall):
+    server = mcall.scripted("s")
+    assert "mcall call s whoami" in mcall("s", "whoami", "--jq", ".env").ok().stderr
+    mcall("info", "s", "whoami", "--jq", ".name").prints("whoami\n")
+    assert server.executions == []
+
+
+def test_an_empty_list_names_the_policy_that_emptied_it(mcall):
+    mcall.scripted("s", {"allowedTools": ["nothing"]})
+    assert "allowedTools" in mcall("s").ok().stderr
+
+
+def test_the_overview_gives_the_last_words_of_a_server_that_did_not_start(mcall):
+    mcall.scripted("s")
+    mcall.configure(broken={"command": "sh", "args": ["-c", "echo no database >&2; exit 1"]})
+    assert "it said: no database" in mcall().ok().stdout

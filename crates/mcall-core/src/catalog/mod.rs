@@ -47,6 +47,11 @@ impl Catalog {
         self.tools.iter().find(|tool| tool.name == name)
     }
 
+    /// Whether [`Catalog::permitted`] took any tool out.
+    pub fn hides_tools(&self) -> bool {
+        !self.hidden.is_empty()
+    }
+
     /// Only the tools that may be listed and called.
     #[must_use]
     pub fn permitted(mut self, policy: &Policy) -> Self {

@@ -79,7 +79,8 @@ impl Entry {
             true => "is meant to run in its editor's sandbox, which mcall lacks,",
             false => "comes from a project file",
         };
-        let message = format!("server {:?} ({}) {reason} and is not approved", self.name, self.place());
+        let message =
+            format!("server {:?} ({}) {reason} and is not approved as it stands", self.name, self.place());
         Error::usage("untrusted_server", message).suggest(self.command("trust", places.caller))
     }
 

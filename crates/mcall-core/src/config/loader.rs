@@ -1,7 +1,7 @@
 //! Finds the entry that a name stands for, or all of them.
 
 use std::collections::HashSet;
-use std::io::ErrorKind;
+use std::io;
 use std::path::Path;
 use std::sync::Arc;
 
@@ -128,9 +128,12 @@ impl<'a> Reading<'a> {
     fn named(&mut self) -> Result<Option<(Source, Arc<Contents>)>> {
         let Some(path) = named_file(self.places.caller) else { return Ok(None) };
         let contents = self.contents(&path, None).unwrap_or_else(|| {
-            Err(storage::file_error("read the config file", &path, &ErrorKind::NotFound.into()).suggest(
-                "check the path given by -c, MCALL_CONFIG, MCPSH_CONFIG, MCP_CONFIG_PATH or MCP_CONFIG",
-            ))
+            Err(storage::file_error(
+                "read the config file",
+                &path,
+                &io::Error::other("there is no such file"),
+            )
+            .suggest("check the path given by -c, MCALL_CONFIG, MCPSH_CONFIG, MCP_CONFIG_PATH or MCP_CONFIG"))
         })?;
         Ok(Some((Source { path, host: None, project: None }, contents)))
     }

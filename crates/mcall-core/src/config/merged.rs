@@ -88,6 +88,9 @@ impl Config {
         }
         let next = match near.first() {
             Some(nearest) => text::command([nearest]),
+            None if name.contains(['.', ':']) => {
+                "start a URL with http:// or https://, or see: mcall list".into()
+            }
             None if self.problems().next().is_some() => text::command(["doctor"]),
             None if self.entries.is_empty() => text::command(["add", "--help"]),
             None => text::command(["list"]),

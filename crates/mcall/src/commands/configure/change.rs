@@ -6,7 +6,7 @@ use mcall_core::config::{Addition, edit};
 use mcall_core::{Error, Result};
 use serde_json::json;
 
-use super::conclude;
+use super::{conclude, with_verb};
 use crate::grammar::{Flag, Verb};
 use crate::invocation::Invocation;
 use crate::terminal::report;
@@ -35,14 +35,16 @@ fn addition(invocation: &Invocation) -> Result<Addition> {
         }
         (None, [_]) if !env.is_empty() => "-e is for a command; give a URL its secrets with -H",
         (None, [url]) => return Addition::remote(name, url, &headers),
-        (None, _) => "add needs a name, and then one URL or --stdio and a command",
+        (None, []) => "add needs a name, and then one URL or --stdio and a command",
+        (None, _) => "add takes one URL; put --stdio before a command",
     };
     Err(Error::usage("usage", problem).suggest(format!("mcall add {}", Verb::Add.row().usage)))
 }
 
 pub fn remove(invocation: &mut Invocation) -> Result<()> {
     let (config, name) = (invocation.config()?, name(invocation));
-    let entry = edit::removable(&config, name, invocation.line.flags.has(Flag::Project))?;
+    let entry = edit::removable(&config, name, invocation.line.flags.has(Flag::Project))
+        .map_err(|error| with_verb(error, "remove"))?;
     edit::remove(entry, invocation.caller())?;
     if let Ok(other) = invocation.config()?.entry(name) {
         report::warning(&format!("there is still an entry of that name at {}", other.place()));
@@ -60,9 +62,10 @@ pub fn disable(invocation: &mut Invocation) -> Result<()> {
 
 fn switch(invocation: &mut Invocation, enabled: bool) -> Result<()> {
     let config = invocation.config()?;
-    let entry = config.entry(name(invocation))?;
+    let (verb, status) = if enabled { ("enable", "enabled") } else { ("disable", "disabled") };
+    let entry = config.entry(name(invocation)).map_err(|error| with_verb(error, verb))?;
     edit::set_enabled(entry, enabled, invocation.caller())?;
-    done(invocation, if enabled { "enabled" } else { "disabled" }, "from", &entry.source)
+    done(invocation, status, "as defined in", &entry.source)
 }
 
 fn name(invocation: &Invocation) -> &str {

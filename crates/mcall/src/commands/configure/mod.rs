@@ -7,8 +7,8 @@ mod trust;
 
 pub use change::{add, disable, enable, remove};
 pub use doctor::doctor;
-use mcall_core::Result;
 use mcall_core::config::{Config, Entry};
+use mcall_core::{Error, Result, json, text};
 pub use show::{config_path, servers};
 pub use trust::trust;
 
@@ -22,6 +22,15 @@ fn conclude(invocation: &mut Invocation, line: &str, json: &serde_json::Value) -
     }
     invocation.out.line(line);
     Ok(())
+}
+
+/// After a slip in a server's name, the next step is the same verb with the near name.
+fn with_verb(error: Error, verb: &str) -> Error {
+    let nearest = error.find_detail("near").and_then(|names| json::string(json::items(names)?.first()?));
+    match nearest.map(|name| text::command([verb, &name])) {
+        Some(command) => error.suggest(command),
+        None => error,
+    }
 }
 
 /// The entries that can be used, and those that could be once approved.

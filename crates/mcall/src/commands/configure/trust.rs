@@ -6,7 +6,7 @@ use mcall_core::config::{self, Config, Entry, Purpose};
 use mcall_core::{Error, Result, json, text};
 use serde_json::{Value, json};
 
-use super::{conclude, warn_of_files};
+use super::{conclude, warn_of_files, with_verb};
 use crate::grammar::Flag;
 use crate::invocation::{Format, Invocation};
 use crate::terminal::{prompt, report};
@@ -40,7 +40,7 @@ pub fn trust(invocation: &mut Invocation) -> Result<()> {
 /// The entries that await approval: all, or those of some names. A broken one has nothing to show or to approve.
 fn pending<'a>(config: &'a Config, names: &[String]) -> Result<Vec<&'a Entry>> {
     for name in names {
-        config.entry(name)?.fault().map_or(Ok(()), Err)?;
+        config.entry(name).map_err(|error| with_verb(error, "trust"))?.fault().map_or(Ok(()), Err)?;
     }
     let is_wanted = |entry: &&Entry| !entry.trusted && (names.is_empty() || names.contains(&entry.name));
     let (sound, broken): (Vec<_>, Vec<_>) =

@@ -16,7 +16,8 @@ const HEADING: &str = "# MCP tools\n\n\
 
 pub fn init(invocation: &mut Invocation) -> Result<()> {
     let listed = survey::chosen(invocation)?;
-    let manual = listed.iter().fold(HEADING.to_owned(), |manual, listed| manual + &section(listed));
+    let manual =
+        listed.iter().fold(HEADING.to_owned(), |manual, listed| manual + &section(invocation, listed));
     let path = invocation.caller().directory.join(FILE);
     // This replaces a link instead of following it: a cloned project may hold one that points anywhere.
     storage::save_disposable(&path, manual.as_bytes())
@@ -30,7 +31,7 @@ pub fn init(invocation: &mut Invocation) -> Result<()> {
     Ok(())
 }
 
-fn section(Listed { server, catalog, .. }: &Listed) -> String {
+fn section(invocation: &Invocation, Listed { server, catalog, .. }: &Listed) -> String {
     let instructions = tools::instructions(&catalog.instructions, false);
     let mut section = format!("\n## {}\n{instructions}", prose::label(&server.name));
     for tool in &catalog.tools {
@@ -41,7 +42,7 @@ fn section(Listed { server, catalog, .. }: &Listed) -> String {
             &sentence(&tool.summary),
             &catalog::parameter_lines(&schema),
         ]);
-        section.extend(["  Example: ", &example_command(server, tool, &schema, true), "\n"]);
+        section.extend(["  Example: ", &example_command(invocation, server, tool, &schema, true), "\n"]);
     }
     section
 }

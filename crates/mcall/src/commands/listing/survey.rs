@@ -2,7 +2,7 @@
 
 use mcall_core::catalog::{Catalog, prose};
 use mcall_core::config::{Server, Target};
-use mcall_core::{Error, Kind, Result};
+use mcall_core::{Error, Kind, Result, json};
 
 use crate::grammar::Flag;
 use crate::invocation::Invocation;
@@ -83,9 +83,18 @@ pub fn answered<T>(answers: Answers<T>) -> Result<Vec<T>> {
     }
     let fatal = failures.pop_if(|_| answered.is_empty());
     for (name, error) in failures {
-        report::warning(&format!("{}: {}", prose::label(&name), reason(&error)));
+        let subject = if names_server(&error.message, &name) {
+            String::new()
+        } else {
+            format!("{}: ", prose::label(&name))
+        };
+        report::warning(&(subject + &reason(&error)));
     }
     fatal.map_or(Ok(answered), |(_, error)| Err(error))
+}
+
+fn names_server(message: &str, name: &str) -> bool {
+    message.starts_with(&format!("server {name:?}"))
 }
 
 /// The user chose this, so it is no failure.
@@ -93,9 +102,14 @@ pub fn is_switched_off(error: &Error) -> bool {
     error.code == "server_disabled"
 }
 
-/// An error on one line.
+/// An error on one line, with the server's last words, which often are the cause.
 pub fn reason(error: &Error) -> String {
-    let cause = prose::brief(&error.message, 300);
+    let mut cause = prose::brief(&error.message, 300);
+    if let Some(last) =
+        error.find_detail("stderr").and_then(|lines| json::string(json::items(lines)?.last()?))
+    {
+        cause += &format!("; it said: {}", prose::brief(&last, 160));
+    }
     match &error.suggestion {
         Some(next_step) => format!("{cause}; next: {next_step}"),
         None => cause,

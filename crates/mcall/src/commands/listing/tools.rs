@@ -26,12 +26,21 @@ pub fn tools(invocation: &mut Invocation) -> Result<()> {
         let is_whole = invocation.line.flags.has(Flag::Descriptions);
         invocation.out.styled(Style::Faint, &instructions(&only.catalog.instructions, is_whole));
         if only.catalog.tools.is_empty() {
-            let words = only.server.words.iter().map(String::as_str);
-            let resources = text::command(["resources"].into_iter().chain(words));
-            report::note(&format!("{} lists no tool that may be used; next: {resources}", only.server.name));
+            report::note(&why_empty(only));
         }
     }
     print_tools(invocation, rows(&listed))
+}
+
+fn why_empty(Listed { server, catalog, .. }: &Listed) -> String {
+    let name = &server.name;
+    if catalog.hides_tools() {
+        return format!(
+            "every tool of {name} is hidden; next: check its allowedTools, disabledTools and readOnly, and --read-only"
+        );
+    }
+    let words = server.words.iter().map(String::as_str);
+    format!("{name} has no tools; next: {}", text::command(["resources"].into_iter().chain(words)))
 }
 
 pub fn grep(invocation: &mut Invocation) -> Result<()> {
