@@ -10,6 +10,7 @@ pub mod client;
 pub mod config;
 pub mod daemon;
 pub mod engine;
+mod environment;
 pub mod error;
 pub mod json;
 pub mod network;

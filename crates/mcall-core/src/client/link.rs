@@ -67,7 +67,7 @@ impl Link {
 
     /// Whether bytes were taken from the socket and not yet read.
     pub fn has_unread(&self) -> bool {
-        !locked(&self.reader).buffer().is_empty()
+        self.reader.try_lock().is_ok_and(|reader| !reader.buffer().is_empty())
     }
 
     /// Counts a tick that passed outside `read`. An error is the end of the link.
@@ -85,11 +85,6 @@ impl Link {
             // Its servers must be gone before this process is.
             let _ = thread.join();
         }
-    }
-
-    /// Whether bytes have been read that no frame has used yet.
-    pub fn has_buffered(&self) -> bool {
-        self.reader.try_lock().is_ok_and(|reader| !reader.buffer().is_empty())
     }
 
     /// On an error the last frame is incomplete, and stays so: the engine will never run it.

@@ -157,12 +157,6 @@ impl Client {
         take(&mut inbox)
     }
 
-    /// Whether `receive` has something at hand, so that it would not wait for the engine.
-    pub fn has_event(&self) -> bool {
-        let inbox = locked(&self.inbox);
-        !inbox.events.is_empty() || inbox.links.front().is_some_and(|link| link.has_buffered())
-    }
-
     /// Notifying costs a system call even when no one waits.
     fn wake_sleepers(&self, inbox: &Inbox) {
         if inbox.sleepers > 0 {

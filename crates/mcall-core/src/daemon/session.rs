@@ -56,7 +56,7 @@ impl Session {
     async fn read(self: &Rc<Self>, engine: &Rc<Engine>, reader: impl AsyncRead + Unpin) -> io::Result<()> {
         let mut reader = BufReader::with_capacity(16 << 10, reader);
         let ToEngine::Hello(caller) = next_message(&mut reader).await? else { return Ok(()) };
-        let context = Context::new(caller);
+        let context = engine.context(caller);
         loop {
             match next_message(&mut reader).await? {
                 ToEngine::Request(ticket, request) => self.start(engine, &context, ticket, request),

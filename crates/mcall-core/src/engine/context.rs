@@ -1,4 +1,4 @@
-//! What the requests of one client share.
+//! What the requests of one caller share.
 
 use std::cell::RefCell;
 use std::rc::Rc;
@@ -13,12 +13,15 @@ use crate::{Caller, Result};
 /// A batch makes dozens of calls in this time, and looks at the config files once for them all.
 const RESOLUTION_LIFETIME: Duration = Duration::from_millis(1);
 
+const REMEMBERED_TARGETS: usize = 16;
+
 pub struct Context {
     pub caller: Rc<Caller>,
     pub(super) settings: Result<Settings>,
     /// Bounds how many servers a listing starts at once.
     pub(super) surveys: Semaphore,
-    recent: RefCell<Vec<(Target, Instant, Rc<Resolved>)>>,
+    /// Each target, until when its resolution may be used unchecked, and that resolution.
+    recent: RefCell<Vec<(Target, Option<Instant>, Rc<Resolved>)>>,
 }
 
 /// The caller's variables that tune the engine.
@@ -44,24 +47,34 @@ impl Context {
         Rc::new(Self { caller: Rc::new(caller), settings, surveys, recent: RefCell::default() })
     }
 
+    /// A new command must see every change that was made before it.
+    pub(super) fn for_next_command(self: Rc<Self>) -> Rc<Self> {
+        self.recent.borrow_mut().iter_mut().for_each(|(_, trusted_until, _)| *trusted_until = None);
+        self
+    }
+
     pub(super) fn resolve(&self, loader: &RefCell<Loader>, target: Target) -> Result<Rc<Resolved>> {
         let (mut recent, now) = (self.recent.borrow_mut(), Instant::now());
-        recent.retain(|(_, at, _)| now - *at < RESOLUTION_LIFETIME);
-        if let Some((.., resolved)) = recent.iter().find(|(known, ..)| *known == target) {
+        let known = recent.iter().position(|(known, ..)| *known == target);
+        if let Some((.., resolved)) = known.map(|at| &recent[at]).filter(|(_, until, _)| Some(now) < *until) {
             return Ok(Rc::clone(resolved));
         }
+        let earlier = known.map(|at| recent.remove(at).2);
         let server = Rc::new(loader.borrow_mut().resolve(&target, &self.caller)?);
-        let resolved = Rc::new(Resolved { key: Rc::new(Key::new(&server, &self.caller)), server });
-        recent.push((target, now, Rc::clone(&resolved)));
+        let key = earlier.map(|earlier| Rc::clone(&earlier.key)).filter(|key| key.still_fits(&server));
+        let key = key.unwrap_or_else(|| Rc::new(Key::new(&server, &self.caller)));
+        let resolved = Rc::new(Resolved { key, server });
+        if recent.len() == REMEMBERED_TARGETS {
+            recent.remove(0);
+        }
+        recent.push((target, Some(now + RESOLUTION_LIFETIME), Rc::clone(&resolved)));
         Ok(resolved)
     }
 }
 
 impl Settings {
     fn of(caller: &Caller) -> Result<Self> {
-        let ours = |name: &std::ffi::OsStr| name.as_encoded_bytes().starts_with(b"MC");
-        let variables: crate::caller::Environment =
-            caller.environment.iter().filter(|(name, _)| ours(name)).collect();
+        let variables = &caller.environment;
         Ok(Self {
             timeout: variables.duration("MCP_TIMEOUT")?,
             idle_timeout: variables.duration("MCALL_IDLE_TIMEOUT")?,

@@ -1,6 +1,6 @@
 //! Turns a fault into an error that names the cause, what became of the request, and the next step.
 
-use super::job::Job;
+use super::job::{Job, command};
 use crate::json::{self, Members};
 use crate::protocol::Dial;
 use crate::transport::{Fault, Status};
@@ -76,10 +76,7 @@ pub fn explain(job: &Job, fault: Fault, consequence: Consequence) -> Error {
             "unreachable",
             format!("cannot reach {name}, so nothing ran: {cause}"),
         )
-        .suggest(format!(
-            "check that it is running and that its entry is right: {}",
-            job.command("ping", &[])
-        )),
+        .suggest(format!("check its address, and that it is running: {}", job.command("ping", &[]))),
         _ => unanswered(job, &fault, &cause, consequence),
     };
     let error = fault.status().into_iter().fold(error, |error, status| error.detail("status", status));
@@ -130,7 +127,10 @@ pub fn failed_start(fault: Fault, dial: &Dial) -> Fault {
         _ if dial.server.program.is_none() => return fault,
         _ => {
             Error::new(Kind::Unreachable, "start_failed", format!("{name} did not start: {}", cause(&fault)))
-                .suggest("run its command in a shell to see why, or: mcall doctor")
+                .suggest(format!(
+                    "see all that it printed: {}",
+                    command(&dial.caller, &dial.server, "logs", &[])
+                ))
         }
     };
     with_withheld(with_stderr(error, dial), dial).into()

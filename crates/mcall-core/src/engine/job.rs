@@ -11,9 +11,9 @@ use super::instance::{Instance, Tools};
 use super::questions::Asked;
 use super::slot::{Lease, Purpose};
 use super::{Engine, Event, Options, Sink};
-use crate::Result;
 use crate::config::Server;
 use crate::transport::Fault;
+use crate::{Caller, Result};
 
 /// How far the part of a job that must not be repeated has got.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -123,10 +123,14 @@ impl Job {
         }
     }
 
-    /// A command about this job's server, such as `mcall logs SERVER`.
     pub fn command(&self, verb: &str, rest: &[&str]) -> String {
-        let session = self.context.caller.session.iter().flat_map(|name| ["--session", name]);
-        let server = self.server().words.iter().map(String::as_str);
-        crate::text::command(session.chain([verb]).chain(server).chain(rest.iter().copied()))
+        command(&self.context.caller, self.server(), verb, rest)
     }
+}
+
+/// A command about a server, such as `mcall logs SERVER`.
+pub fn command(caller: &Caller, server: &Server, verb: &str, rest: &[&str]) -> String {
+    let session = caller.session.iter().flat_map(|name| ["--session", name]);
+    let server = server.words.iter().map(String::as_str);
+    crate::text::command(session.chain([verb]).chain(server).chain(rest.iter().copied()))
 }

@@ -12,7 +12,7 @@ use crate::system::process;
 use crate::{Caller, network};
 
 /// Variables that differ between commands and terminals without meaning anything to a server. `*` ends a prefix.
-const VOLATILE: &str = "_ OLDPWD PWD SHLVL COLUMNS LINES TERM COLORTERM COLORFGBG TERM_PROGRAM* TERM_SESSION_ID \
+const VOLATILE: &str = "=* _ OLDPWD PWD SHLVL COLUMNS LINES TERM COLORTERM COLORFGBG TERM_PROGRAM* TERM_SESSION_ID \
     TMUX TMUX_PANE STY WINDOW WINDOWID GPG_TTY SSH_TTY SSH_CLIENT SSH_CONNECTION XDG_SESSION_ID XDG_VTNR \
     XDG_ACTIVATION_TOKEN DESKTOP_STARTUP_ID INVOCATION_ID JOURNAL_STREAM SYSTEMD_EXEC_PID SECURITYSESSIONID \
     ITERM_* KITTY_* WEZTERM_* ALACRITTY_* KONSOLE_* GNOME_TERMINAL_* ZELLIJ* WT_SESSION VSCODE_* STARSHIP_* ATUIN_* \
@@ -30,6 +30,7 @@ pub struct Key {
     directory: Option<(PathBuf, Option<(u64, u64)>)>,
     /// Sorted.
     environment: Environment,
+    umask: Option<u32>,
 }
 
 impl Key {
@@ -57,7 +58,18 @@ impl Key {
             session: caller.session.clone(),
             directory: directory.map(|path| (path.clone(), process::directory_identity(path))),
             environment: variables.into_iter().collect(),
+            umask: caller.umask.filter(|_| runs_something),
         }
+    }
+
+    /// Whether the same caller would get this key again.
+    pub fn still_fits(&self, server: &Server) -> bool {
+        (&self.server.name, &self.server.words) == (&server.name, &server.words)
+            && self.same_entry(server)
+            && self
+                .directory
+                .as_ref()
+                .is_none_or(|(path, identity)| process::directory_identity(path) == *identity)
     }
 
     pub fn session(&self) -> Option<&str> {
@@ -72,20 +84,25 @@ impl Key {
     }
 
     pub fn matches(&self, other: &Self) -> bool {
-        self.is_sibling(other)
-            && self.same_entry(other)
-            && self.directory == other.directory
-            && self.environment == other.environment
+        std::ptr::eq(self, other)
+            || (self.is_sibling(other)
+                && self.same_entry(&other.server)
+                && self.directory == other.directory
+                && self.environment == other.environment
+                && self.umask == other.umask)
     }
 
-    fn same_entry(&self, other: &Self) -> bool {
-        let (one, other) = (&self.server, &other.server);
+    fn same_entry(&self, other: &Server) -> bool {
+        let one = &self.server;
         one.program == other.program && one.remote == other.remote && one.roots == other.roots
     }
 
     /// Why a sibling does not match, with no variable's value.
     pub fn difference(&self, warm: &Self) -> String {
-        if !self.same_entry(warm) {
+        if self.umask != warm.umask {
+            return "the umask differs".into();
+        }
+        if !self.same_entry(&warm.server) {
             return "its entry, or a variable in it, has changed".into();
         }
         if let Some((directory, _)) = warm.directory.as_ref().filter(|_| self.directory != warm.directory) {

@@ -30,9 +30,9 @@ use pool::Pool;
 use questions::Questions;
 pub use request::{Action, Answer, Event, Listing, Options, Reply, Request, TaskAction};
 
-use crate::Result;
 use crate::config::Loader;
 use crate::json::Object;
+use crate::{Caller, Result};
 
 /// Takes a request's events, all but the last.
 pub(crate) type Sink = Rc<dyn Fn(Event)>;
@@ -43,11 +43,20 @@ pub(crate) struct Engine {
     loader: RefCell<Loader>,
     pub pool: Rc<Pool>,
     questions: Rc<Questions>,
+    /// Commands come in runs from one shell, so what was worked out for the last is likely to serve the next.
+    last_context: RefCell<Option<Rc<Context>>>,
 }
 
 impl Engine {
     pub fn new(socket: Option<PathBuf>) -> Rc<Self> {
-        Rc::new(Self { socket, loader: RefCell::default(), pool: Rc::default(), questions: Rc::default() })
+        let (loader, pool, questions, last_context) = Default::default();
+        Rc::new(Self { socket, loader, pool, questions, last_context })
+    }
+
+    pub fn context(&self, caller: Caller) -> Rc<Context> {
+        let mut last = self.last_context.borrow_mut();
+        let context = last.take().filter(|context| *context.caller == caller);
+        Rc::clone(last.insert(context.map_or_else(|| Context::new(caller), Context::for_next_command)))
     }
 
     /// Dropping the future cancels the request on its server.

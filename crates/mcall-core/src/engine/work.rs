@@ -131,7 +131,7 @@ pub async fn reply(job: &Job, exchange: &mut Exchange) -> Result<String, Fault> 
                 exchange.answer(&id, &questions::ask(job, &params).await);
             }
             Ok(Arrival::AmbiguousQuestion) => job.warn(format!(
-                "{} asked a question while several calls ran, so it was cancelled; give each caller its own --session NAME",
+                "{} asked a question that may belong to another call, so it was cancelled; give each caller its own --session NAME",
                 job.server().name
             )),
             Ok(Arrival::Log(_) | Arrival::Notification { .. }) => {}

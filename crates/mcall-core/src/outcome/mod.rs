@@ -43,16 +43,16 @@ impl Outcome {
             blocks.extend(one_or_many(message.get("content")).map(Block::of_content));
             roles.resize(blocks.len(), message.string("role").unwrap_or_default().into());
         }
-        let is_standard = ["content", "contents", "messages", "isError", "resultType", "_meta"];
         // A result in no known shape is still the user's data.
-        let is_foreign =
-            self.json != "null" && !result.0.iter().any(|(name, _)| is_standard.contains(&&**name));
+        let names = || result.0.iter().map(|(name, _)| &**name);
+        let is_foreign = !names().any(|name| matches!(name, "content" | "contents" | "messages"))
+            && (names()
+                .any(|name| !matches!(name, "isError" | "resultType" | "_meta" | "structuredContent"))
+                || !self.json.starts_with(['{', 'n']));
         Parts {
             blocks,
             roles,
-            structured: result
-                .get("structuredContent")
-                .or((is_foreign && self.json != "{}").then_some(&self.json)),
+            structured: result.get("structuredContent").or(is_foreign.then_some(&self.json)),
             is_error: result.is_true("isError"),
             wraps_result: self.wraps_result,
             messages: result.get("messages"),

@@ -15,7 +15,10 @@ pub enum Message<'a> {
 
 impl<'a> Message<'a> {
     pub fn parse(text: &'a str) -> Option<Self> {
-        let members = Members::parse(text).ok()?;
+        Self::of(&Members::parse(text).ok()?)
+    }
+
+    pub(super) fn of(members: &Members<'a>) -> Option<Self> {
         let id = members.get("id");
         if let Some(method) = members.string("method") {
             let params = members.get("params").unwrap_or("{}");

@@ -1,7 +1,8 @@
 //! Hands each message from a server to the request that it belongs to.
 
-use std::cell::{Cell, RefCell};
+use std::cell::{Cell, RefCell, RefMut};
 use std::collections::BTreeMap;
+use std::time::{Duration, Instant};
 
 use tokio::sync::{Notify, mpsc};
 
@@ -13,6 +14,8 @@ use crate::transport::{Fault, Inbox};
 /// Notifications that one request may have unread. Past it they are dropped, but never a reply.
 const BACKLOG: usize = 8192;
 const RESERVED: usize = 16;
+/// How long a cancelled call is assumed to go on: a server need not obey, and does not say if it has.
+const AFTERLIFE: Duration = Duration::from_secs(30);
 
 pub enum Arrival {
     /// The `result`'s text, or why there is none.
@@ -56,6 +59,9 @@ pub struct Router {
     waiters: RefCell<BTreeMap<u64, Waiter>>,
     last_id: Cell<u64>,
     closed: RefCell<Option<Fault>>,
+    writes_version: Cell<bool>,
+    /// Work whose caller has left, and until when the server may still be asking about it.
+    abandoned: RefCell<BTreeMap<u64, Instant>>,
     /// The result of `roots/list`, for a server that may ask.
     pub roots: Option<String>,
     /// Answers to the server's requests, which the connection sends.
@@ -69,8 +75,11 @@ pub struct Router {
 impl Router {
     pub fn new(roots: Option<String>) -> (Self, mpsc::Receiver<String>) {
         let (answers, to_send) = mpsc::channel(BACKLOG);
-        let (waiters, last_id, closed, tool_changes, news) = Default::default();
-        (Self { waiters, last_id, closed, roots, answers, tool_changes, news }, to_send)
+        let (waiters, last_id, closed, writes_version, abandoned, tool_changes, news) = Default::default();
+        (
+            Self { waiters, last_id, closed, writes_version, abandoned, roots, answers, tool_changes, news },
+            to_send,
+        )
     }
 
     /// A new id, and what arrives for it. On a closed connection that is a failure, and nothing must be sent.
@@ -87,7 +96,19 @@ impl Router {
 
     /// Whether the request was still unanswered.
     pub fn forget(&self, id: u64) -> bool {
-        self.waiters.borrow_mut().remove(&id).is_some()
+        let role = self.waiters.borrow_mut().remove(&id).map(|waiter| waiter.role);
+        if role == Some(Role::Work) {
+            self.abandoned().insert(id, Instant::now() + AFTERLIFE);
+        }
+        role.is_some()
+    }
+
+    fn abandoned(&self) -> RefMut<'_, BTreeMap<u64, Instant>> {
+        let mut abandoned = self.abandoned.borrow_mut();
+        while let Some(oldest) = abandoned.first_entry().filter(|oldest| *oldest.get() < Instant::now()) {
+            oldest.remove();
+        }
+        abandoned
     }
 
     pub fn set_role(&self, id: u64, role: Role) {
@@ -106,7 +127,14 @@ impl Router {
         let _ = self.answers.try_send(message);
     }
 
+    /// A few servers leave out `jsonrpc`. From one that writes it, an object without it is a line of its log.
+    fn is_message(&self, has_version: bool) -> bool {
+        self.writes_version.set(self.writes_version.get() || has_version);
+        has_version || !self.writes_version.get()
+    }
+
     fn reply(&self, id: u64, reply: Result<String, Fault>) {
+        self.abandoned.borrow_mut().remove(&id);
         // A reply that no one waits for is a late one, and is ignored.
         if let Some(waiter) = self.waiters.borrow_mut().remove(&id) {
             let _ = waiter.arrivals.try_send(Arrival::Reply(reply));
@@ -172,7 +200,9 @@ impl Router {
             }
             None => self.with_role(&[Role::Work]),
         };
-        if let [only] = candidates[..] {
+        if let [only] = candidates[..]
+            && (origin.is_some() || self.abandoned().is_empty())
+        {
             self.set_role(only, Role::Asking);
             return self.pass(only, Arrival::Question { id: id.into(), params: params.into() });
         }
@@ -219,10 +249,14 @@ impl Router {
 
 impl Inbox for Router {
     fn deliver(&self, mut text: String, origin: Option<u64>) -> Option<String> {
-        let mut messages: Vec<_> = message::split(&text).into_iter().filter_map(Message::parse).collect();
+        let objects = message::split(&text).into_iter().map(Members::of);
+        let objects = objects.filter(|object| self.is_message(object.get("jsonrpc").is_some()));
+        let mut messages: Vec<_> = objects.filter_map(|object| Message::of(&object)).collect();
         match messages[..] {
             [] => {
-                let Some(id) = message::id_of_broken_reply(&text) else { return Some(text) };
+                let id = message::id_of_broken_reply(&text)
+                    .filter(|_| self.is_message(text.contains(r#""jsonrpc""#)));
+                let Some(id) = id else { return Some(text) };
                 self.fail(id, Fault::Lost("the server's answer is not valid JSON".into()));
             }
             // The usual case, and results can be huge: cut the text down to the result where it lies.

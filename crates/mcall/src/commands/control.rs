@@ -48,6 +48,9 @@ pub fn logs(invocation: &mut Invocation) -> Result<()> {
     if invocation.format != Format::Text {
         return invocation.print_json(&mcall_core::json::array(log.lines().map(mcall_core::json::quote)));
     }
+    if log.is_empty() {
+        report::note("the server has written nothing to stderr");
+    }
     invocation.out.text(&log);
     Ok(())
 }

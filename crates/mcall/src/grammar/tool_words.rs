@@ -27,7 +27,7 @@ pub fn classify(word: &str) -> Result<Word> {
     let sign = word.char_indices().skip(1).find(|(_, c)| matches!(c, '=' | '@'));
     let Some((at, sign)) = sign.filter(|_| !word.starts_with(['[', '"', '='])) else {
         let message = format!("{:?} is neither NAME=VALUE nor a JSON object", text::clip(word, 80));
-        return Err(Error::usage("invalid_argument", message)
+        return Err(Error::usage("unnamed_argument", message)
             .suggest("name each argument, and quote values that hold spaces"));
     };
     let (name, value) = (&word[..at], word[at + 1..].to_owned());

@@ -88,15 +88,19 @@ impl Invocation {
         }
     }
 
-    fn chosen_format(&self) -> Result<Format> {
+    pub(super) fn named_format(&self) -> Option<&str> {
         let flags = &self.line.flags;
-        let named = match () {
+        match () {
             () if flags.has(Flag::Raw) => Some("raw"),
             () if flags.has(Flag::Json) => Some("json"),
             // `-o` asks for bytes, whatever the usual format is.
             () if flags.has(Flag::Output) => flags.value(Flag::Format),
             () => flags.value(Flag::Format).or_else(|| self.caller().environment.text("MCALL_FORMAT")),
-        };
+        }
+    }
+
+    fn chosen_format(&self) -> Result<Format> {
+        let named = self.named_format();
         let is = |name: &str| named.is_some_and(|named| named.eq_ignore_ascii_case(name));
         match named {
             _ if is("raw") => Ok(Format::Raw),
@@ -105,7 +109,7 @@ impl Invocation {
                 format!("the format {other:?} is none of text, json and raw"),
             )
             .suggest("give mcall's as -f json; if it is the tool's, write format=VALUE")),
-            _ if is("json") || flags.has(Flag::Jq) => Ok(Format::Json),
+            _ if is("json") || self.line.flags.has(Flag::Jq) => Ok(Format::Json),
             _ => Ok(Format::Text),
         }
     }

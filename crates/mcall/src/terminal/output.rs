@@ -103,6 +103,10 @@ impl Output {
         while !bytes.is_empty() && self.failure.is_none() {
             match write_once(self.is_stderr, bytes) {
                 Ok(0) => self.failure = Some(io::ErrorKind::WriteZero.into()),
+                // A signal cuts a blocked write short.
+                Ok(count) if count < bytes.len() && interrupt::happened() => {
+                    self.failure = Some(io::ErrorKind::Interrupted.into())
+                }
                 Ok(count) => bytes = &bytes[count..],
                 Err(error) if error.kind() == io::ErrorKind::Interrupted && !interrupt::happened() => {}
                 // Whoever shares the pipe may have made it non-blocking.

@@ -29,12 +29,17 @@ impl Events {
     pub fn new(response: Response) -> Self {
         let pending = Rc::new(Cell::new(0));
         let counter = Rc::clone(&pending);
+        // One bad byte would end the stream, and cost a result that has already run.
+        let mut decoder = encoding_rs::UTF_8.new_decoder_with_bom_removal();
         let chunks = response.bytes_stream().map(move |chunk| {
             let chunk = chunk.map_err(|error| std::io::Error::other(network::cause(error)))?;
             if counter.replace(counter.get() + chunk.len()) > MAX_MESSAGE {
                 return Err(std::io::ErrorKind::FileTooLarge.into());
             }
-            Ok::<_, std::io::Error>(chunk)
+            let mut text =
+                String::with_capacity(decoder.max_utf8_buffer_length(chunk.len()).unwrap_or_default());
+            let _ = decoder.decode_to_string(&chunk, &mut text, false);
+            Ok::<_, std::io::Error>(bytes::Bytes::from(text))
         });
         Self { stream: Box::pin(SseByteStream::new(chunks)), pending }
     }

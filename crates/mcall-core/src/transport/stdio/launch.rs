@@ -23,6 +23,16 @@ pub fn launch(program: &Program, caller: &Caller) -> Result<Tree> {
         command.env("PWD", &directory);
     }
     command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
+    #[cfg(unix)]
+    if let Some(mask) = caller.umask {
+        // SAFETY: the closure makes one async-signal-safe call.
+        unsafe {
+            command.pre_exec(move || {
+                libc::umask(mask as libc::mode_t);
+                Ok(())
+            });
+        }
+    }
     let mut tree = Tree::spawn(&mut command).map_err(failed)?;
     tree.record_in(&ledger(caller));
     Ok(tree)

@@ -13,6 +13,7 @@ use self::order::Template;
 use self::run::Limits;
 use crate::grammar::Flag;
 use crate::invocation::Invocation;
+use crate::terminal::{prompt, report};
 
 const MAX_JOBS: usize = 1024;
 
@@ -34,6 +35,9 @@ pub fn batch(invocation: &mut Invocation) -> Result<()> {
     if tool.is_some() {
         // A misspelt tool is one error, not one for each line.
         invocation.live_schema()?;
+    }
+    if prompt::is_possible() {
+        report::note("reading a JSON object per line from the terminal; Ctrl-D ends (see: mcall batch -h)");
     }
     let template = Template { server, tool, options: invocation.options };
     run::run(invocation, &template, Limits { jobs, fail_fast: invocation.line.flags.has(Flag::FailFast) })

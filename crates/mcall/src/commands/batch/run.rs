@@ -55,7 +55,7 @@ impl Batch<'_> {
             while let Some(output) = self.window.take() {
                 self.printer.print(output);
             }
-            if self.window.is_idle() || !self.client.has_event() {
+            if self.window.is_idle() || !self.client.has_unread() {
                 self.printer.flush();
             }
             self.printer.draw_bar(|| size.map(|size| self.input.bytes_given as f64 / size as f64));
