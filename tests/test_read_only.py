@@ -64,7 +64,7 @@ def test_serve(guarded):
 
 def test_completion(guarded):
     guarded("s").ok()
-    guarded("__complete", "words", "s", "").prints("echo\tReturn the message\n")
+    guarded("__complete", "words", "s", "").prints("echo\tReturn the message.\n")
 
 
 def test_a_tool_that_loses_its_mark_is_refused_by_a_new_instance(mcall):

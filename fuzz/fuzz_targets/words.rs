@@ -15,7 +15,7 @@ libfuzzer_sys::fuzz_target!(|input: &str| {
     is_whole_or_refused(&line);
     for answer in [false, true] {
         let informed =
-            grammar::parse(&words, Facts { is_server: Some(&|_| answer), is_switch: Some(&|_| answer) });
+            grammar::parse(&words, Facts { is_server: Some(&|_| answer), is_declared: None, is_switch: Some(&|_| answer) });
         is_whole_or_refused(&informed);
         if line.error.is_none()
             && !line.needs_schema
@@ -43,7 +43,7 @@ fn is_whole_or_refused(line: &Line) {
 fn any_value_stays_text(value: &str) {
     for spelling in [&[&*format!("x={value}")][..], &[&format!("--x={value}")], &["--x", value]] {
         let words: Vec<_> = ["s", "t"].iter().chain(spelling).map(|word| word.to_string()).collect();
-        let line = grammar::parse(&words, Facts { is_server: None, is_switch: Some(&|_| false) });
+        let line = grammar::parse(&words, Facts { is_server: None, is_declared: None, is_switch: Some(&|_| false) });
         assert!(line.error.is_none() && line.verb == Verb::Call);
         assert_eq!(
             line.arguments,

@@ -13,7 +13,8 @@ pub fn connect(caller: &Caller, frames: &[u8], only_inspects: bool) -> Result<Li
     if let Some(link) = wants_daemon.then(|| through_daemon(caller, frames, !only_inspects)).flatten() {
         return Ok(link);
     }
-    let direct = daemon::run_on_thread().and_then(|(stream, thread)| Link::new(stream, Some(thread)));
+    let direct = daemon::run_on_thread(stdio::ledger(caller))
+        .and_then(|(stream, thread)| Link::new(stream, Some(thread)));
     direct.and_then(|link| link.write(frames).map(|()| link)).map_err(|error| {
         Error::new(Kind::Unreachable, "out_of_resources", format!("cannot start, so nothing ran: {error}"))
             .suggest("check the limits on threads and open files")

@@ -45,6 +45,7 @@ struct Listening {
 
 impl Link {
     pub fn new(stream: Stream, thread: Option<JoinHandle<io::Result<()>>>) -> io::Result<Self> {
+        #[cfg(windows)]
         stream.set_read_timeout(Some(TICK))?;
         stream.set_write_timeout(Some(GREETING_PATIENCE))?;
         let stream = Arc::new(stream);
@@ -177,6 +178,10 @@ impl Drop for Link {
 
 impl Read for Listening {
     fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        #[cfg(unix)]
+        let read =
+            crate::system::socket::await_data(&self.stream, TICK).and_then(|()| (&*self.stream).read(buffer));
+        #[cfg(windows)]
         let read = (&*self.stream).read(buffer);
         match &read {
             Ok(_) => self.silence = Duration::ZERO,

@@ -42,10 +42,11 @@ pub fn run_in_foreground(caller: &Caller, on_ready: impl FnOnce(&std::path::Path
 
 /// An engine for one client. The thread ends, with all its servers, once the stream is closed.
 #[cold]
-pub fn run_on_thread() -> io::Result<(Stream, JoinHandle<io::Result<()>>)> {
+pub fn run_on_thread(ledger: std::path::PathBuf) -> io::Result<(Stream, JoinHandle<io::Result<()>>)> {
     let (ours, theirs) = socket::pair()?;
     let thread = std::thread::Builder::new().name("mcall-engine".into()).spawn(move || {
         block_on(async {
+            process::reap_orphans(&ledger);
             let engine = Engine::new(None);
             session::serve(Rc::clone(&engine), socket::activate(theirs)?).await;
             engine.shut_down().await;

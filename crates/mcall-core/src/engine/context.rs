@@ -20,8 +20,14 @@ pub struct Context {
     pub(super) settings: Result<Settings>,
     /// Bounds how many servers a listing starts at once.
     pub(super) surveys: Semaphore,
-    /// Each target, until when its resolution may be used unchecked, and that resolution.
-    recent: RefCell<Vec<(Target, Option<Instant>, Rc<Resolved>)>>,
+    recent: RefCell<Vec<Recent>>,
+}
+
+struct Recent {
+    target: Target,
+    /// Until then it is used without a look at the config files.
+    trusted_until: Option<Instant>,
+    resolved: Rc<Resolved>,
 }
 
 /// The caller's variables that tune the engine.
@@ -49,17 +55,17 @@ impl Context {
 
     /// A new command must see every change that was made before it.
     pub(super) fn for_next_command(self: Rc<Self>) -> Rc<Self> {
-        self.recent.borrow_mut().iter_mut().for_each(|(_, trusted_until, _)| *trusted_until = None);
+        self.recent.borrow_mut().iter_mut().for_each(|recent| recent.trusted_until = None);
         self
     }
 
     pub(super) fn resolve(&self, loader: &RefCell<Loader>, target: Target) -> Result<Rc<Resolved>> {
         let (mut recent, now) = (self.recent.borrow_mut(), Instant::now());
-        let known = recent.iter().position(|(known, ..)| *known == target);
-        if let Some((.., resolved)) = known.map(|at| &recent[at]).filter(|(_, until, _)| Some(now) < *until) {
-            return Ok(Rc::clone(resolved));
+        let known = recent.iter().position(|recent| recent.target == target);
+        if let Some(known) = known.map(|at| &recent[at]).filter(|known| Some(now) < known.trusted_until) {
+            return Ok(Rc::clone(&known.resolved));
         }
-        let earlier = known.map(|at| recent.remove(at).2);
+        let earlier = known.map(|at| recent.remove(at).resolved);
         let server = Rc::new(loader.borrow_mut().resolve(&target, &self.caller)?);
         let key = earlier.map(|earlier| Rc::clone(&earlier.key)).filter(|key| key.still_fits(&server));
         let key = key.unwrap_or_else(|| Rc::new(Key::new(&server, &self.caller)));
@@ -67,7 +73,11 @@ impl Context {
         if recent.len() == REMEMBERED_TARGETS {
             recent.remove(0);
         }
-        recent.push((target, Some(now + RESOLUTION_LIFETIME), Rc::clone(&resolved)));
+        recent.push(Recent {
+            target,
+            trusted_until: Some(now + RESOLUTION_LIFETIME),
+            resolved: Rc::clone(&resolved),
+        });
         Ok(resolved)
     }
 }

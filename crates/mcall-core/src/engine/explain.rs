@@ -30,6 +30,12 @@ pub fn cause(fault: &Fault) -> String {
 }
 
 fn describe_status(status: &Status) -> String {
+    if status.code.is_redirection() {
+        return format!(
+            "HTTP {}, a redirect that loops, leaves HTTPS, or could repeat the call",
+            status.code
+        );
+    }
     let body = Members::of(&status.body);
     let reason =
         ["error_description", "message", "detail", "error"].iter().find_map(|name| body.string(name));

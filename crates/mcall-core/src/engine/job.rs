@@ -21,6 +21,8 @@ pub enum Exposure {
     Unsent,
     /// Its fault will tell whether it arrived.
     Sent,
+    /// The server has reported progress.
+    Running,
     /// The server has answered it once, with a question or a task.
     Begun,
 }

@@ -79,7 +79,7 @@ impl Questions {
                 "unknown_question",
                 format!("no question {id:?} is open: the daemon holds each for 10 minutes"),
             )
-            .suggest("make the call again; --answer JSON gives the answer ahead")
+            .suggest("a call that asked has begun, so check its effect before you make it again with --answer JSON")
         };
         // A refused answer leaves the question open.
         let result = result_of(id, &answer, &self.0.borrow().get(id).ok_or_else(unknown)?.asked.params)?;
@@ -110,7 +110,7 @@ fn announce(job: &Job, id: &str, params: &str) -> Error {
         .filter_map(|name| Some((name, params.get(name)?)));
     let error = shown.fold(error, |error, (name, json)| error.json_detail(name, json));
     if !job.engine.is_daemon() {
-        return error.suggest("without the daemon the call cannot wait: make it again with --answer JSON");
+        return error.suggest("without the daemon the call cannot wait: check what it has done, then make it again with --answer JSON");
     }
     let fields = params
         .object("requestedSchema")

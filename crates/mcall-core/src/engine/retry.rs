@@ -31,14 +31,17 @@ pub async fn persist<T>(job: &Job, effect: Effect, attempt: impl AsyncFn() -> Re
             Err(fault) => fault,
         };
         let exposure = job.exposure.get();
-        let stale = is_stale(job, &fault);
-        let arrived =
-            exposure == Exposure::Begun || (exposure == Exposure::Sent && !stale && !was_turned_away(&fault));
+        let stale = is_stale(&fault);
+        let arrived = match exposure {
+            Exposure::Unsent => false,
+            Exposure::Sent => !stale && !was_turned_away(&fault),
+            Exposure::Running | Exposure::Begun => true,
+        };
         may_have_run |= arrived && effect == Effect::Acts;
         let repeatable =
-            !arrived || (exposure == Exposure::Sent && (effect == Effect::Reads || job.options.retry));
+            !arrived || (exposure != Exposure::Begun && (effect == Effect::Reads || job.options.retry));
 
-        if stale || fault.status().is_some_and(|status| matches!(status, 400 | 404 | 405)) {
+        if stale || casts_doubt_on_connection(job, &fault) {
             job.lease().inspect(|lease| lease.slot.retire());
         }
         if repeatable && stale && !std::mem::replace(&mut renewed, true) {
@@ -68,12 +71,24 @@ pub async fn persist<T>(job: &Job, effect: Effect, attempt: impl AsyncFn() -> Re
 
 /// Whether the server refused because what the connection knew of it is out of date: its session, its protocol
 /// version or a tool's headers. A new connection learns all three.
-fn is_stale(job: &Job, fault: &Fault) -> bool {
-    let connection = || Some(std::rc::Rc::clone(&job.lease()?.slot.instance()?.connection));
-    match fault.rpc_code() {
-        Some(code::HEADER_MISMATCH) => connection().is_some_and(|connection| connection.mirrors_headers()),
-        Some(code::UNSUPPORTED_VERSION) => connection().is_some_and(|connection| connection.is_modern()),
-        _ => matches!(fault, Fault::SessionExpired),
+fn is_stale(fault: &Fault) -> bool {
+    // Only with this status is it the HTTP layer's refusal, and not an error that a tool passes on.
+    let is_refusal = fault.status() == Some(400)
+        && matches!(fault.rpc_code(), Some(code::HEADER_MISMATCH | code::UNSUPPORTED_VERSION));
+    is_refusal || matches!(fault, Fault::SessionExpired)
+}
+
+/// Whether a fresh connection might do better. One that holds a session's state is not given up lightly.
+fn casts_doubt_on_connection(job: &Job, fault: &Fault) -> bool {
+    let instance = job.lease().and_then(|lease| lease.slot.instance());
+    let has_session = instance.is_some_and(|instance| instance.connection.transport.has_session());
+    match fault {
+        Fault::NotSent(_) => job.server().program.is_some(),
+        // For work, the session has been put to the test already.
+        _ => {
+            matches!(fault.status(), Some(400 | 404 | 405))
+                && (!has_session || job.exposure.get() == Exposure::Unsent)
+        }
     }
 }
 

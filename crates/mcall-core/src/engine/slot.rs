@@ -1,10 +1,12 @@
 //! The life of one instance: starting, serving, idling, leaving.
 
 use std::cell::Cell;
+use std::panic::AssertUnwindSafe;
 use std::path::PathBuf;
 use std::rc::Rc;
 use std::time::Duration;
 
+use futures_util::FutureExt;
 use tokio::sync::{Notify, watch};
 use tokio::time::{Instant, sleep_until, timeout};
 
@@ -89,17 +91,17 @@ impl Slot {
             self.start().await
         };
         let stopped = || Fault::NotSent("the server was stopped".into());
-        let started = tokio::select! {
-            started = start => started,
-            () = self.until(|| self.stopped.get()) => Err(stopped()),
+        let life = async {
+            let instance = tokio::select! {
+                started = start => started?,
+                () = self.until(|| self.stopped.get()) => return Ok(()),
+            };
+            self.serve(instance).await;
+            Ok(())
         };
-        let fault = match started {
-            Ok(instance) => {
-                self.serve(instance).await;
-                stopped()
-            }
-            Err(fault) => fault,
-        };
+        // Even a fault of ours must end in `Gone`, which callers and `daemon stop` wait for.
+        let lived = AssertUnwindSafe(life).catch_unwind().await;
+        let fault = lived.ok().and_then(Result::err).unwrap_or_else(stopped);
         self.stop();
         self.state.send_replace(State::Failed(fault.clone()));
         // Jobs that the end woke let go of the connection first, which may add chores.

@@ -13,7 +13,7 @@ use super::{Event, Reply, TaskAction, explain, work};
 use crate::catalog::Tool;
 use crate::json::{self, Members, Object};
 use crate::outcome::Outcome;
-use crate::protocol::{Call, Connection, Exchange, Role};
+use crate::protocol::{Call, Connection, Exchange, Role, code};
 use crate::transport::Fault;
 use crate::{Error, Kind};
 
@@ -56,7 +56,7 @@ pub async fn await_own(job: &Job, instance: &Instance, created: &str) -> Result<
         guard.0 = None;
     }
     result.map_err(|fault| match fault {
-        Fault::TimedOut(_) | Fault::Rpc(_) => fault,
+        Fault::TimedOut(_) => fault,
         Fault::Final(error) if error.kind == Kind::Server => error.into(),
         _ => {
             let message =
@@ -109,7 +109,7 @@ impl Task<'_> {
                 ("failed", true) => {
                     return Err(state.get("error").map_or_else(
                         || self.ended("task_failed", "failed", &state),
-                        |error| Fault::Rpc(error.into()),
+                        |error| explain::reported(self.job, error).into(),
                     ));
                 }
                 ("input_required", true) => {
@@ -128,7 +128,12 @@ impl Task<'_> {
                 }
                 // `tasks/result` waits for the end, and carries the server's questions meanwhile.
                 ("completed" | "failed" | "input_required", false) => {
-                    return work::reply(self.job, &mut self.start("tasks/result", None, Role::Work)).await;
+                    return match work::reply(self.job, &mut self.start("tasks/result", None, Role::Work))
+                        .await
+                    {
+                        Err(Fault::Rpc(error)) => Err(explain::reported(self.job, &error).into()),
+                        result => result,
+                    };
                 }
                 _ => self.show(&state, &mut shown),
             }
@@ -141,7 +146,8 @@ impl Task<'_> {
         for _ in 0..self.job.settings.max_retries {
             match self.ask("tasks/get", None).await {
                 Err(fault)
-                    if super::retry::may_pass(&fault) && self.connection.closed_because().is_none() =>
+                    if (super::retry::may_pass(&fault) || fault.rpc_code() == Some(code::INTERNAL_ERROR))
+                        && self.connection.closed_because().is_none() =>
                 {
                     self.pause(&Members::default()).await?;
                 }
@@ -167,9 +173,9 @@ impl Task<'_> {
         }
     }
 
-    fn ended(&self, code: &'static str, how: &str, state: &Members<'_>) -> Fault {
+    fn ended(&self, name: &'static str, how: &str, state: &Members<'_>) -> Fault {
         let reason = state.string("statusMessage").map(|reason| format!(": {reason}")).unwrap_or_default();
-        Error::new(Kind::Server, code, format!("the task {how}{reason}")).detail("task", self.id).into()
+        Error::new(Kind::Server, name, format!("the task {how}{reason}")).detail("task", self.id).into()
     }
 
     async fn ask(&self, method: &'static str, extra: Option<(&str, &str)>) -> Result<String, Fault> {

@@ -11,7 +11,7 @@ use super::job::{Exposure, Job};
 use super::{Event, questions};
 use crate::json::{Members, Object};
 use crate::protocol::{Arrival, Call, Connection, Exchange, Role};
-use crate::transport::{Fault, Transport};
+use crate::transport::Fault;
 use crate::{Error, Kind};
 
 pub const MAX_ROUNDS: usize = 10;
@@ -32,7 +32,10 @@ pub async fn run(job: &Job, instance: &Instance, mut call: Call<'_>) -> Result<F
     job.clock.begin_work();
     job.exposure.set(Exposure::Sent);
     let mut result = match reply(job, &mut connection.start(&call, Role::Work)).await {
-        Err(fault) if fault.status() == Some(400) && Box::pin(session_is_dead(job, connection)).await => {
+        Err(fault)
+            if matches!(fault.status(), Some(400 | 404))
+                && Box::pin(session_is_dead(job, connection, &fault)).await =>
+        {
             return Err(Fault::SessionExpired);
         }
         result => result?,
@@ -112,7 +115,8 @@ pub async fn reply(job: &Job, exchange: &mut Exchange) -> Result<String, Fault> 
     let (logged, mut questions) = (log.as_ref().map_or(0, |log| log.position()), 0);
     let reply = loop {
         let (deadline, limit) = job.clock.work_deadline();
-        match timeout_at(deadline, exchange.next()).await {
+        // Unconstrained, so that it drains a flood as fast as the transport fills it.
+        match timeout_at(deadline, tokio::task::coop::unconstrained(exchange.next())).await {
             Err(_) => break Err(Fault::TimedOut(limit)),
             // A server that never pauses would keep the timer from being looked at.
             Ok(Arrival::Progress(_) | Arrival::Log(_)) if deadline <= tokio::time::Instant::now() => {
@@ -121,7 +125,10 @@ pub async fn reply(job: &Job, exchange: &mut Exchange) -> Result<String, Fault> 
             Ok(Arrival::Reply(reply)) => break reply,
             Ok(Arrival::Progress(params)) => {
                 job.clock.note_progress();
-                job.emit(Event::Progress(without(&params, &["progressToken", "_meta"])));
+ if job.exposure.get() == Exposure::Sent {
+ job.exposure.set(Exposure::Running);
+ }
+ job.emit(Event::Progress(without(&params, &["progressToken", "_meta"])));
             }
             Ok(Arrival::Log(params)) if job.options.stream || job.options.verbose => job.emit(Event::Log(params)),
             Ok(Arrival::Question { .. }) if questions == MAX_ROUNDS => break Err(too_many_rounds(job)),
@@ -167,16 +174,16 @@ async fn enable_logs(job: &Job, instance: &Instance) {
     }
 }
 
-/// Many servers answer a session that they have forgotten with 400, not 404. If a ping gets the same, it was
-/// the session that was refused, not the call.
-async fn session_is_dead(job: &Job, connection: &Rc<Connection>) -> bool {
-    if job.exposure.get() != Exposure::Sent
-        || !matches!(&connection.transport, Transport::Streamable(http) if http.has_session())
-    {
+/// Many servers refuse a session that they have forgotten in the way that they report any error. If the list of
+/// tools, which this session has had before, now gets the same, it was the session that was refused and not the call.
+async fn session_is_dead(job: &Job, connection: &Rc<Connection>, refusal: &Fault) -> bool {
+    if job.exposure.get() != Exposure::Sent || !connection.transport.has_session() {
         return false;
     }
-    let mut ping = connection.start(&Call { method: "ping", ..Call::default() }, Role::Plain);
-    plain_reply(job, &mut ping).await.is_err_and(|fault| fault.status() == Some(400))
+    let mut probe = connection.start(&Call { method: "tools/list", ..Call::default() }, Role::Plain);
+    plain_reply(job, &mut probe)
+        .await
+        .is_err_and(|fault| matches!(fault, Fault::SessionExpired) || fault.status() == refusal.status())
 }
 
 fn without(object: &str, names: &[&str]) -> String {

@@ -54,7 +54,10 @@ impl<'a> Block<'a> {
 
     pub(super) fn of_resource(json: &'a str) -> Self {
         let resource = Members::of(json);
-        text(&resource).or_else(|| binary("resource".into(), &resource, "blob")).unwrap_or(Self::Other(json))
+        // Some servers write both members, and leave one empty.
+        let has_blob = resource.get("blob").is_some_and(|blob| blob != r#""""#);
+        let text = text(&resource).filter(|_| !has_blob || resource.get("text") != Some(r#""""#));
+        text.or_else(|| binary("resource".into(), &resource, "blob")).unwrap_or(Self::Other(json))
     }
 
     /// The block for a reader: its text, or one line about it. A binary block is saved to a file.

@@ -45,7 +45,7 @@ pub async fn dial(dial: &Dial) -> Result<Rc<Connection>, Fault> {
 impl Dial {
     async fn local(&self, program: &Program) -> Result<Rc<Connection>, Fault> {
         let memory = Memory::recall(&self.caller, program);
-        let mut probes = memory.way != Some(Way::Legacy);
+        let (mut probes, mut is_second_try) = (memory.way != Some(Way::Legacy), false);
         loop {
             let connection = self
                 .open(async |router| {
@@ -69,9 +69,11 @@ impl Dial {
                 }
             };
             match agreed {
-                // The probe itself may be what ended it.
-                Err(Fault::Lost(_) | Fault::NotSent(_)) if probes => {
-                    probes = false;
+                // The probe itself may be what ended it, or what is remembered may hold no more.
+                Err(fault)
+                    if !is_second_try && (!probes || matches!(fault, Fault::Lost(_) | Fault::NotSent(_))) =>
+                {
+                    (probes, is_second_try) = (!probes, true);
                     drop(connection);
                     self.chores.done().await;
                     self.log.clear();

@@ -20,18 +20,21 @@ impl<'a> Message<'a> {
 
     pub(super) fn of(members: &Members<'a>) -> Option<Self> {
         let id = members.get("id");
-        if let Some(method) = members.string("method") {
-            let params = members.get("params").unwrap_or("{}");
-            return Some(match id {
-                Some(id) => Self::Request { id, method, params },
-                None => Self::Notification { method, params },
-            });
-        }
         if let Some(error) = members.get("error") {
             return Some(Self::Error { id, error });
         }
-        let (_, result) = members.0.iter().find(|(name, _)| name == "result")?;
-        Some(Self::Result { id: id?, result })
+        let result = members.0.iter().find(|(name, _)| name == "result").map(|(_, result)| *result);
+        let params = members.get("params").unwrap_or("{}");
+        Some(match (id, result, members.string("method")) {
+            (Some(id), Some(result), _) => Self::Result { id, result },
+            (Some(id), None, Some(method)) => Self::Request { id, method, params },
+            (None, _, Some(method)) => Self::Notification { method, params },
+            // JavaScript leaves out a result that is undefined.
+            (Some(id), None, None) if members.0.len() == 2 && members.get("jsonrpc").is_some() => {
+                Self::Result { id, result: "null" }
+            }
+            _ => return None,
+        })
     }
 }
 
@@ -76,6 +79,25 @@ pub(super) fn split(text: &str) -> Vec<&str> {
     let text = text.trim_start_matches(['\u{feff}', ' ', '\t', '\r', '\n']);
     let items = text.starts_with('[').then(|| json::items(text)).flatten();
     items.unwrap_or_else(|| text.find('{').map(|start| &text[start..]).into_iter().collect())
+}
+
+/// The objects that a line holds among other output. Only a line that is no message by itself is searched so.
+pub(super) fn embedded(mut text: &str) -> Vec<&str> {
+    let mut objects = Vec::new();
+    // Bounded, since each try may read to the end of the line.
+    for _ in 0..16 {
+        let Some(start) = text.find("{\"") else { break };
+        let mut values =
+            serde_json::Deserializer::from_str(&text[start..]).into_iter::<&serde_json::value::RawValue>();
+        let object = values.next().and_then(Result::ok).map(|object| object.get());
+        // What lies inside a broken message is its data.
+        if object.is_none() && text[start..].starts_with(r#"{"jsonrpc""#) {
+            break;
+        }
+        text = &text[start + object.map_or(1, str::len)..];
+        objects.extend(object.filter(|object| Members::of(object).get("jsonrpc").is_some()));
+    }
+    objects
 }
 
 #[cfg(test)]

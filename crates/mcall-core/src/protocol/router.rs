@@ -184,6 +184,18 @@ impl Router {
             ("ping", _) => self.answer(message::result(id, "{}")),
             ("roots/list", Some(roots)) => self.answer(message::result(id, roots)),
             ("elicitation/create", _) => self.on_question(id, params, origin),
+            // Our own request, printed by a server that logs its input. It would print our refusal too, as a reply.
+            _ if [
+                "tools/",
+                "resources/",
+                "prompts/",
+                "logging/",
+                "server/",
+                "subscriptions/",
+                "initialize",
+            ]
+            .iter()
+            .any(|ours| method.starts_with(ours)) => {}
             _ => self.answer(message::error(
                 id,
                 code::METHOD_NOT_FOUND,
@@ -222,7 +234,10 @@ impl Router {
             "notifications/message" => {
                 let workers =
                     origin.map_or_else(|| self.with_role(&[Role::Work, Role::Asking]), |origin| vec![origin]);
-                workers.into_iter().for_each(|id| self.pass(id, Arrival::Log(params.into())));
+                // With several, it could be any one's, and no caller gets another's.
+                if let [only] = workers[..] {
+                    self.pass(only, Arrival::Log(params.into()));
+                }
             }
             "notifications/cancelled" => {
                 let id = members.get("requestId").and_then(own_id);
@@ -252,6 +267,9 @@ impl Inbox for Router {
         let objects = message::split(&text).into_iter().map(Members::of);
         let objects = objects.filter(|object| self.is_message(object.get("jsonrpc").is_some()));
         let mut messages: Vec<_> = objects.filter_map(|object| Message::of(&object)).collect();
+        if messages.is_empty() {
+            messages.extend(message::embedded(&text).into_iter().filter_map(Message::parse));
+        }
         match messages[..] {
             [] => {
                 let id = message::id_of_broken_reply(&text)
@@ -260,7 +278,7 @@ impl Inbox for Router {
                 self.fail(id, Fault::Lost("the server's answer is not valid JSON".into()));
             }
             // The usual case, and results can be huge: cut the text down to the result where it lies.
-            [Message::Result { id, result }] => {
+            [Message::Result { id, result }] if result != "null" => {
                 let (id, start) = (own_id(id)?, result.as_ptr().addr() - text.as_ptr().addr());
                 text.truncate(start + result.len());
                 text.drain(..start);

@@ -79,6 +79,13 @@ impl Transport {
         }
     }
 
+    pub fn has_session(&self) -> bool {
+        match self {
+            Self::Streamable(http) => http.has_session(),
+            other => matches!(other, Self::Sse(_)),
+        }
+    }
+
     pub fn name(&self) -> &'static str {
         match self {
             Self::Stdio(_) => "stdio",

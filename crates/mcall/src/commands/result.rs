@@ -15,7 +15,9 @@ pub fn deliver(invocation: &mut Invocation, outcome: &Outcome, max_output: Optio
     let failure = parts.error(invocation.caller());
     if failure.is_none() || (invocation.format == Format::Raw && !invocation.options.stream) {
         let written = write(invocation, outcome, &parts, max_output).and_then(|()| invocation.flush());
-        written.map_err(|error| rescue(invocation.caller(), outcome, error))?;
+        if let Err(error) = written {
+            return Err(failure.unwrap_or_else(|| rescue(invocation.caller(), outcome, error)));
+        }
     }
     failure.map_or(Ok(()), Err)
 }

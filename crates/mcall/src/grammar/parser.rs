@@ -17,6 +17,8 @@ pub struct Facts<'a> {
     pub is_server: Option<&'a dyn Fn(&str) -> bool>,
     /// Whether the tool's parameter of this name is a boolean.
     pub is_switch: Option<&'a dyn Fn(&str) -> bool>,
+    /// Whether the tool has a parameter of this name; without it, every name is taken to be one.
+    pub is_declared: Option<&'a dyn Fn(&str) -> bool>,
 }
 
 struct Parser<'a> {
@@ -171,14 +173,28 @@ impl Parser<'_> {
         if !tool_words::could_stand_alone(next) {
             return true;
         }
-        match (self.row.map(|row| row.verb), self.facts.is_switch) {
+        let next = next.as_str();
+        let is_no_flag = !next.starts_with('-') || next.parse::<f64>().is_ok();
+        let is_value = match (self.row.map(|row| row.verb), self.facts.is_switch) {
             (Some(Verb::Prompt), _) => true,
-            (_, Some(is_switch)) => !is_switch(name),
+            (_, Some(is_switch)) => {
+                !is_switch(name)
+                    && (is_no_flag || self.facts.is_declared.is_none_or(|is_declared| is_declared(name)))
+            }
             (_, None) => {
                 self.line.needs_schema = true;
-                !next.starts_with('-') || next.parse::<f64>().is_ok()
+                is_no_flag
             }
+        };
+        // As in `--path $EMPTY --dry-run`: whoever wrote one of these does not expect the tool to run.
+        if is_value && matches!(next, "--dry-run" | "--read-only" | "--help" | "-h") {
+            let error = Error::usage("invalid_argument", format!("--{name} has no value before {next}"));
+            self.fail(error.suggest(format!(
+                "give it one; for that very text, write {}",
+                text::shell_word(&format!("{name}={next}"))
+            )));
         }
+        is_value
     }
 
     fn bears_on_call(&self, flag: Flag) -> bool {

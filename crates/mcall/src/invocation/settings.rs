@@ -54,9 +54,9 @@ impl Invocation {
         if taken.is_empty() || !matches!(self.line.verb, Verb::Call | Verb::Describe) {
             return Ok(());
         }
-        let (target, server, options) = (self.target().clone(), self.server()?, self.options);
-        let catalog =
-            self.watch(|client, watcher| client.catalog(&target, &server, false, options, watcher))?;
+        let (target, server, options) = (self.target(), self.server()?, self.options);
+        // Its warnings come with the description, or do not bear on the error.
+        let catalog = self.client.catalog(target, &server, false, options, &mut ())?;
         let Some(tool) = catalog.find(&self.line.words[0]) else { return Ok(()) };
         arguments::build(&taken, &Schema::of(tool), false).map(drop)
     }
@@ -66,7 +66,7 @@ impl Invocation {
     fn settle(&mut self, words: &[String]) -> Result<()> {
         let config = self.line.needs_servers.is_some().then(|| self.config()).transpose()?;
         let is_server = |name: &str| config.as_ref().is_some_and(|config| config.contains(name));
-        let facts = Facts { is_server: Some(&is_server), is_switch: None };
+        let facts = Facts { is_server: Some(&is_server), ..Facts::default() };
         self.reread(words, facts);
         if self.line.needs_schema
             && matches!(self.line.verb, Verb::Call | Verb::Describe)
@@ -74,7 +74,14 @@ impl Invocation {
         {
             self.options = self.chosen_options().unwrap_or_default();
             let schema = self.live_schema()?;
-            self.reread(words, Facts { is_switch: Some(&|name| schema.is_switch(name)), ..facts });
+            self.reread(
+                words,
+                Facts {
+                    is_switch: Some(&|name| schema.is_switch(name)),
+                    is_declared: Some(&|name| schema.declares(name)),
+                    ..facts
+                },
+            );
         }
         Ok(())
     }

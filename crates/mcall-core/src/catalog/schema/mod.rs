@@ -58,6 +58,13 @@ impl Schema {
         root.resolve(name).is_ok_and(|(_, shape)| shape.is_boolean()) || root.negated(name).is_some()
     }
 
+    /// Whether the schema itself has a parameter that this name means.
+    pub fn declares(&self, name: &str) -> bool {
+        let walk = self.walk();
+        let root = walk.root();
+        [name, name.split('.').next().unwrap_or(name)].iter().any(|name| !root.spellings(name).is_empty())
+    }
+
     /// The names of the members at a dotted path, or of the parameters for an empty one.
     pub fn names(&self, parent: &str) -> Vec<String> {
         let walk = self.walk();

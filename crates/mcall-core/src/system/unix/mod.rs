@@ -1,3 +1,4 @@
+mod async_stream;
 mod census;
 pub mod process;
 pub mod socket;

@@ -30,8 +30,14 @@ struct Record {
 
 impl Tree {
     pub fn spawn(command: &mut Command) -> io::Result<Self> {
-        // SAFETY: the closure makes only async-signal-safe calls.
+        // SAFETY: `handling` is a valid place, and the closure makes only async-signal-safe calls.
         unsafe {
+            // Ignored, as a parent can leave it, SIGCHLD makes every wait for a child fail.
+            let mut handling: libc::sigaction = std::mem::zeroed();
+            libc::sigaction(libc::SIGCHLD, std::ptr::null(), &raw mut handling);
+            if handling.sa_sigaction == libc::SIG_IGN {
+                libc::signal(libc::SIGCHLD, libc::SIG_DFL);
+            }
             command.pre_exec(|| {
                 libc::setsid();
                 #[cfg(target_os = "linux")]
@@ -60,8 +66,11 @@ impl Tree {
 
     /// Calls `ask`, which should make the child leave, then sends TERM and KILL to what remains, `grace` apart.
     pub async fn end(&mut self, grace: Duration, ask: impl Future<Output = ()>) -> Option<ExitStatus> {
-        // Taken first: once the leader has gone, nothing links its descendants to it.
-        let family = census::family(self.id);
+        // Taken first: once the leader has gone, only their session links its descendants to it.
+        let mut family = census::family(self.id);
+        if family.is_empty() {
+            family.extend(census::in_session(self.id).iter().flat_map(|member| census::family(member.id)));
+        }
         let leaves = async {
             ask.await;
             self.child.wait().await

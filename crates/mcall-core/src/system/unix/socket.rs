@@ -9,14 +9,16 @@ use std::process::{Command, Stdio};
 use std::time::Duration;
 use std::{fs, io};
 
+use tokio::io::Interest;
+use tokio::io::unix::AsyncFd;
+
+pub use super::async_stream::AsyncStream;
 use super::own_uid;
 use crate::system::lock_within;
 use crate::{Caller, storage};
 
 /// The client's end, which blocks.
 pub type Stream = UnixStream;
-/// The engine's end.
-pub type AsyncStream = tokio::net::UnixStream;
 
 /// The shortest limit of any system on a socket's path.
 const MAX_PATH: usize = 103;
@@ -30,7 +32,11 @@ impl Address {
         let mut hasher = DefaultHasher::new();
         (state.as_os_str(), storage::BUILD, host_name()).hash(&mut hasher);
         let name = format!("{:012x}.sock", hasher.finish() >> 16);
-        let runtime = caller.environment.path("XDG_RUNTIME_DIR").map(|runtime| runtime.join("mcall"));
+        let runtime = caller.environment.path("XDG_RUNTIME_DIR");
+        // After `su` it is still the first user's.
+        let runtime = runtime
+            .filter(|runtime| fs::metadata(runtime).is_ok_and(|metadata| metadata.uid() == own_uid()))
+            .map(|runtime| runtime.join("mcall"));
         let path = runtime.unwrap_or_else(|| state.join("run")).join(&name);
         Self(if path.as_os_str().len() <= MAX_PATH {
             path
@@ -129,14 +135,14 @@ impl Listener {
     /// Needs a runtime.
     pub fn activate(self) -> io::Result<Acceptor> {
         self.socket.set_nonblocking(true)?;
-        let socket = tokio::net::UnixListener::from_std(self.socket)?;
+        let socket = super::async_stream::watch(self.socket, Interest::READABLE)?;
         Ok(Acceptor { socket, address: self.address, inode: self.inode })
     }
 }
 
 /// Dropping it frees the address.
 pub struct Acceptor {
-    socket: tokio::net::UnixListener,
+    socket: AsyncFd<UnixListener>,
     address: Address,
     inode: u64,
 }
@@ -145,9 +151,9 @@ impl Acceptor {
     /// The next connection from this user.
     pub async fn accept(&self) -> io::Result<AsyncStream> {
         loop {
-            let (stream, _) = self.socket.accept().await?;
-            if stream.peer_cred().is_ok_and(|peer| peer.uid() == own_uid()) {
-                return Ok(stream);
+            let (stream, _) = self.socket.async_io(Interest::READABLE, UnixListener::accept).await?;
+            if peer_uid(&stream).is_ok_and(|peer| peer == own_uid()) {
+                return AsyncStream::new(stream);
             }
         }
     }
@@ -178,8 +184,18 @@ pub fn pair() -> io::Result<(Stream, Stream)> {
 
 /// Needs a runtime.
 pub fn activate(stream: Stream) -> io::Result<AsyncStream> {
-    stream.set_nonblocking(true)?;
-    AsyncStream::from_std(stream)
+    AsyncStream::new(stream)
+}
+
+/// Waits for something to read. A blocking read would also be woken, for nothing, when the other side reads.
+pub fn await_data(stream: &Stream, limit: Duration) -> io::Result<()> {
+    let mut wanted = libc::pollfd { fd: stream.as_raw_fd(), events: libc::POLLIN, revents: 0 };
+    // SAFETY: the pointer is to one live `pollfd`.
+    match unsafe { libc::poll(&raw mut wanted, 1, limit.as_millis().try_into().unwrap_or(i32::MAX)) } {
+        ..0 => Err(io::Error::last_os_error()),
+        0 => Err(io::ErrorKind::TimedOut.into()),
+        _ => Ok(()),
+    }
 }
 
 /// A pipe of the starter's would keep its `$(...)` from ever returning.

@@ -92,7 +92,7 @@ impl Endpoint {
         Ok(())
     }
 
-    /// Any response but a refusal of the credentials. A 401 or a step-up 403 proves that nothing ran, so the
+    /// A successful response. A 401 or a step-up 403 proves that nothing ran, so the
     /// request goes again if there are new ones.
     pub async fn send(&self, request: Request) -> Result<Response, Fault> {
         let mut renewals = 0;
@@ -106,12 +106,14 @@ impl Endpoint {
             let challenges = challenges.collect::<Vec<_>>().join(", ");
             let challenge = Some(&*challenges).filter(|challenges| !challenges.is_empty());
             let step_up = code == StatusCode::FORBIDDEN && challenges.contains("insufficient_scope");
-            if code != StatusCode::UNAUTHORIZED && !step_up {
+            if code.is_success() {
                 return Ok(response);
             }
             renewals += 1;
-            if !same_origin(response.url(), &self.url) {
-                return Err(Fault::Status(Box::new(status(response).await)));
+            if (code != StatusCode::UNAUTHORIZED && !step_up) || !same_origin(response.url(), &self.url) {
+                let mut status = status(response).await;
+                status.body = self.without_credentials(status.body, token.as_deref());
+                return Err(Fault::Status(Box::new(status)));
             }
             if renewals > MAX_RENEWALS {
                 return Err(self.login.give_up(code.as_u16(), challenge).await.into());
@@ -124,9 +126,20 @@ impl Endpoint {
         }
     }
 
+    /// A refusal often quotes what it refused.
+    fn without_credentials(&self, text: String, token: Option<&str>) -> String {
+        let credentials = self.credentials.borrow();
+        let values =
+            credentials.values().flat_map(HeaderValue::to_str).filter_map(|value| value.rsplit(' ').next());
+        values
+            .chain(token)
+            .filter(|secret| secret.len() >= 8)
+            .fold(text, |text, secret| text.replace(secret, "***"))
+    }
+
     async fn follow(&self, request: &Request, token: Option<&str>) -> Result<Response, Fault> {
-        let mut url = request.url.clone();
-        for _ in 0..MAX_REDIRECTS {
+        let (mut url, mut visited) = (request.url.clone(), Vec::new());
+        loop {
             let response = self.send_once(request, &url, token).await?;
             let follows = match response.status().as_u16() {
                 307 | 308 => true,
@@ -135,17 +148,15 @@ impl Endpoint {
                 _ => false,
             };
             let location = header(&response, "location").and_then(|location| url.join(location).ok());
-            match location
-                .filter(|next| follows && (next.scheme() == "https" || next.scheme() == url.scheme()))
-            {
+            let location = location
+                .filter(|next| follows && (next.scheme() == "https" || next.scheme() == url.scheme()));
+            visited.push(url);
+            // Nothing is posted to one address twice: a loop may be how a server says that it is done.
+            match location.filter(|next| !visited.contains(next) && visited.len() <= MAX_REDIRECTS) {
                 Some(next) => url = next,
                 None => return Ok(response),
             }
         }
-        let message = format!("{} redirects more than {MAX_REDIRECTS} times", self.server.name);
-        Err(Error::new(Kind::Unreachable, "too_many_redirects", message)
-            .suggest("check the server's URL")
-            .into())
     }
 
     async fn send_once(&self, request: &Request, url: &Url, token: Option<&str>) -> Result<Response, Fault> {

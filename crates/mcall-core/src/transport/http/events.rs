@@ -41,6 +41,8 @@ impl Events {
             let _ = decoder.decode_to_string(&chunk, &mut text, false);
             Ok::<_, std::io::Error>(bytes::Bytes::from(text))
         });
+        // The standard drops a last event that lacks its blank line, but it may be the answer to a call that ran.
+        let chunks = chunks.chain(futures_util::stream::iter([Ok("\n\n".into())]));
         Self { stream: Box::pin(SseByteStream::new(chunks)), pending }
     }
 

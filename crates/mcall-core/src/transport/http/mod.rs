@@ -16,13 +16,11 @@ pub use streamable::Streamable;
 use super::{Fault, MAX_MESSAGE, Status, into_text};
 use crate::network;
 
-/// The response if it is a success, else its status as a fault.
-async fn successful(response: Response) -> Result<Response, Fault> {
-    if response.status().is_success() {
-        Ok(response)
-    } else {
-        Err(Fault::Status(Box::new(status(response).await)))
-    }
+/// Whether a status says that the session is unknown. A 404 that answers the request itself may be a tool's.
+fn is_expiry(fault: &Fault, request: Option<u64>) -> bool {
+    let Fault::Status(status) = fault else { return false };
+    let answered = crate::json::Members::of(&status.body).get("id").and_then(|id| id.parse().ok());
+    status.code == 404 && (answered.is_none() || answered != request)
 }
 
 async fn status(mut response: Response) -> Status {

@@ -5,7 +5,7 @@ use std::rc::Rc;
 use reqwest::Url;
 
 use super::endpoint::Request;
-use super::{Endpoint, body, successful};
+use super::{Endpoint, body};
 use crate::json::{self, Members, Object};
 use crate::transport::{Fault, Inbox, Outgoing};
 
@@ -54,7 +54,7 @@ impl OldRest {
     }
 
     async fn fetch(&self, request: Request) -> Result<String, Fault> {
-        body(successful(self.endpoint.send(request).await?).await?).await
+        body(self.endpoint.send(request).await?).await
     }
 
     fn below(&self, name: &str) -> Url {

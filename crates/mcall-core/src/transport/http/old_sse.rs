@@ -7,7 +7,7 @@ use tokio::task::AbortHandle;
 
 use super::endpoint::Request;
 use super::events::{Bookmark, Events};
-use super::{Endpoint, body, is_event_stream, successful};
+use super::{Endpoint, body, is_event_stream, is_expiry};
 use crate::transport::{Fault, Inbox, Outgoing};
 use crate::{Error, Kind};
 
@@ -21,8 +21,7 @@ pub struct OldSse {
 impl OldSse {
     pub async fn open(endpoint: Rc<Endpoint>, inbox: Rc<dyn Inbox>) -> Result<Rc<Self>, Fault> {
         let not_sse = || Fault::Lost("the URL serves no MCP event stream".into());
-        let response =
-            successful(endpoint.send(Request::get(&endpoint.url, "text/event-stream")).await?).await?;
+        let response = endpoint.send(Request::get(&endpoint.url, "text/event-stream")).await?;
         if !is_event_stream(&response) {
             return Err(not_sse());
         }
@@ -64,8 +63,8 @@ impl OldSse {
     }
 
     pub async fn send(self: Rc<Self>, message: Outgoing) -> Result<(), Fault> {
-        match successful(self.endpoint.send(Request::post(&self.post_url, message.body, true)).await?).await {
-            Err(fault) if fault.status() == Some(404) => Err(Fault::SessionExpired),
+        match self.endpoint.send(Request::post(&self.post_url, message.body, true)).await {
+            Err(fault) if is_expiry(&fault, message.id) => Err(Fault::SessionExpired),
             Err(fault) => Err(fault),
             Ok(response) => {
                 // Usually "Accepted", but some servers answer here. If it breaks, the stream may still answer.

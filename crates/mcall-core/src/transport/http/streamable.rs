@@ -12,7 +12,7 @@ use tokio::time::{sleep, timeout};
 
 use super::endpoint::Request;
 use super::events::{Bookmark, Events};
-use super::{Endpoint, body, header, is_event_stream, successful};
+use super::{Endpoint, body, header, is_event_stream, is_expiry};
 use crate::transport::{Fault, Inbox, Outgoing};
 
 const DEFAULT_RETRY: Duration = Duration::from_millis(500);
@@ -22,7 +22,7 @@ const MAX_FRUITLESS: u32 = 3;
 pub struct Streamable {
     pub endpoint: Rc<Endpoint>,
     inbox: Rc<dyn Inbox>,
-    /// Where the handshake was redirected to, which spares every later request the detour.
+    /// Where the handshake was redirected to, if a session lives there or only a final slash differs.
     url: RefCell<Url>,
     session: RefCell<Option<String>>,
     /// Set once `initialize` has agreed on one.
@@ -50,13 +50,17 @@ impl Streamable {
         let request = self
             .in_session(request)?
             .with(message.headers.iter().map(|(name, value)| (&**name, &**value)))?;
-        let response = match successful(self.endpoint.send(request).await?).await {
-            Err(fault) if fault.status() == Some(404) && self.has_session() => {
+        let response = match self.endpoint.send(request).await {
+            Err(fault) if is_expiry(&fault, message.id) && self.has_session() => {
                 return Err(Fault::SessionExpired);
             }
             response => response?,
         };
-        if opens {
+        let bare = |url: &Url| url.as_str().trim_end_matches('/').to_owned();
+        if opens
+            && (header(&response, "mcp-session-id").is_some()
+                || bare(response.url()) == bare(&self.url.borrow()))
+        {
             self.url.replace(response.url().clone());
         }
         if message.method == "initialize" {
@@ -92,7 +96,7 @@ impl Streamable {
             if !resumable || fruitless >= MAX_FRUITLESS || matches!(lost, Fault::TooLarge) {
                 return Err(lost);
             }
-            sleep(bookmark.retry.unwrap_or(DEFAULT_RETRY)).await;
+            sleep(bookmark.retry.unwrap_or(DEFAULT_RETRY).max(Duration::from_millis(10))).await;
             // Whatever stops the GET, the request itself has arrived.
             response = self.open_stream(&bookmark).await.map_err(|_| lost)?;
         }
@@ -107,6 +111,7 @@ impl Streamable {
         let mut events = Events::new(response);
         while let Some((_, data)) = events.next(bookmark).await? {
             self.inbox.deliver(data, origin);
+            tokio::task::coop::consume_budget().await;
         }
         Ok(())
     }
@@ -114,7 +119,7 @@ impl Streamable {
     async fn open_stream(&self, bookmark: &Bookmark) -> Result<Response, Fault> {
         let request = self.in_session(Request::get(&self.url.borrow(), "text/event-stream"))?;
         let request = request.with(bookmark.last_id.as_deref().map(|id| ("last-event-id", id)))?;
-        let response = successful(self.endpoint.send(request).await?).await?;
+        let response = self.endpoint.send(request).await?;
         if is_event_stream(&response) { Ok(response) } else { Err(Fault::Lost("no event stream".into())) }
     }
 
@@ -131,7 +136,8 @@ impl Streamable {
                 let since = tokio::time::Instant::now();
                 let _ = this.drain(response, &mut bookmark, None).await;
                 fruitless = if since.elapsed() < Duration::from_secs(5) { fruitless + 1 } else { 1 };
-                sleep(bookmark.retry.unwrap_or(DEFAULT_RETRY * (1 << (fruitless - 1).min(7)))).await;
+                let backoff = DEFAULT_RETRY / 8 * (1 << (fruitless - 1).min(10));
+                sleep(bookmark.retry.unwrap_or(DEFAULT_RETRY).max(backoff)).await;
                 match this.open_stream(&bookmark).await {
                     Ok(next) => response = next,
                     Err(_) => return,

@@ -154,6 +154,10 @@ impl Shared {
         let (mut chunk, mut lines) = (Vec::with_capacity(64 << 10), Lines::new(MAX_MESSAGE));
         while let Ok(1..) = output.read_buf(&mut chunk).await {
             lines.feed(&chunk, |line| self.deliver(line))?;
+            // In a flood, whoever these were for takes them before there are more.
+            if chunk.len() > 4096 && chunk.contains(&b'\n') {
+                tokio::task::yield_now().await;
+            }
             chunk.clear();
         }
         self.deliver(lines.rest());

@@ -33,7 +33,7 @@ pub fn find(before: &[String], partial: &str) -> Vec<Candidate> {
     let caller = with_flags(Caller::current(), &grammar::parse(before, Facts::default()));
     let config = Loader::default().load(&caller).unwrap_or_default();
     let line =
-        grammar::parse(&words, Facts { is_server: Some(&|name| config.contains(name)), is_switch: None });
+        grammar::parse(&words, Facts { is_server: Some(&|name| config.contains(name)), ..Facts::default() });
     let mut completion = Completion { line, partial, caller, config, found: Vec::new() };
     completion.collect();
     completion.found

@@ -38,7 +38,8 @@ pub fn is_gateway(server: &Server) -> bool {
 
 fn is_mcall(word: &str) -> bool {
     let name = Path::new(word).file_name().and_then(|name| name.to_str()).unwrap_or_default();
-    name.split(['@', '=', '.']).next() == Some("mcall") || caller::executable().is_ok_and(|own| own == Path::new(word))
+    name.split(['@', '=', '.']).next() == Some("mcall")
+        || caller::executable().is_ok_and(|own| own == Path::new(word))
 }
 
 impl Gateway {

@@ -1,0 +1,138 @@
+"""Servers and shells whose habits could make a call run twice, run unasked, or lose its result."""
+
+import json
+import signal
+
+import pytest
+
+from support import fault, tool
+
+
+@pytest.mark.parametrize(
+    "flags", [["--full", "--json"], ["--refresh", "--verbose"], ["--force", "--dry-run"], ["--force", "--help"]]
+)
+def test_a_flag_of_ours_is_no_value_of_an_undeclared_name(mcall, flags):
+    server = mcall.scripted(tools=[tool("reset")])
+    mcall("s", "reset", *flags).ok()
+    assert server.executions == []
+
+
+@pytest.mark.parametrize("flag", ["--dry-run", "--read-only", "--help", "-h"])
+def test_a_missing_value_does_not_swallow_a_flag_that_holds_the_call_back(mcall, flag):
+    server = mcall.scripted()
+    mcall("s", "echo", "--message", flag).fails(1, f"message={flag}")
+    assert server.executions == []
+
+
+def test_a_404_that_answers_the_call_is_no_expired_session(mcall):
+    answer = json.dumps({"jsonrpc": "2.0", "id": 4, "error": {"code": -32602, "message": "no such record"}})
+    faults = [fault("tools/call", "run", ("status", 404, {}, answer))]
+    server = mcall.scripted(transport="http", era="legacy", faults=faults)
+    mcall("s", "write", "id=1").fails(2, "no such record")
+    assert len(server.executions) == 1
+
+
+def test_a_400_runs_nothing_twice_and_keeps_the_session(mcall):
+    faults = [
+        fault("tools/call", "run", ("status", 400, {}, '{"error":"row 2"}'), times=1),
+        fault("ping", ("status", 400, {}, "")),
+    ]
+    server = mcall.scripted(transport="http", era="legacy", faults=faults)
+    mcall("s", "write", "id=1").fails(2, "row 2")
+    mcall("s", "write", "id=2").ok()
+    assert (len(server.executions), len(server.received("initialize"))) == (2, 1)
+
+
+@pytest.mark.parametrize("code", [-32020, -32022])
+def test_a_refusal_that_a_tool_passes_on_is_not_retried(mcall, transport, code):
+    faults = [fault("tools/call", "run", ("error", code, "upstream: quota", None))]
+    server = mcall.scripted(transport=transport, era="modern", streams=True, faults=faults)
+    mcall("s", "write", "id=1").fails(2, "upstream: quota")
+    assert len(server.executions) == 1
+
+
+def test_a_redirect_to_itself_is_not_followed(mcall):
+    server = mcall.scripted(transport="http")
+    server.set(faults=[fault("tools/call", "run", ("status", 307, {"Location": server.url}, ""))])
+    mcall("s", "write", "id=1").fails(5)
+    assert len(server.executions) == 1
+
+
+def test_a_temporary_redirect_is_not_remembered(mcall):
+    old, new = (mcall.scripted(None, transport="http") for _ in range(2))
+    front = mcall.scripted(transport="http", faults=[fault("POST", ("status", 307, {"Location": old.url}, ""))])
+    mcall("s", "echo", "message=x").ok()
+    front.set(faults=[fault("POST", ("status", 307, {"Location": new.url}, ""))])
+    mcall("s", "write", "id=1").ok()
+    assert len(new.executions) == 1
+
+
+def test_an_ignored_sigchld_is_not_inherited(mcall, mode):
+    mcall.configure(gone={"command": "no-such-program"})
+    for _ in range(2):
+        mcall("gone", preexec_fn=lambda: signal.signal(signal.SIGCHLD, signal.SIG_IGN)).fails(3, "not found")
+
+
+def test_a_blob_beside_an_empty_text(mcall):
+    resource = {"uri": "a:b", "mimeType": "image/png", "text": "", "blob": "aGk="}
+    mcall.scripted(results={"count": {"content": [{"type": "resource", "resource": resource}]}})
+    mcall("call", "s", "count", "-o", "-").prints("hi")
+
+
+def test_a_burst_of_logs_is_streamed_whole(mcall):
+    log = {"jsonrpc": "2.0", "method": "notifications/message", "params": {"level": "info", "data": "x"}}
+    mcall.scripted(faults=[fault("tools/call", ("write", json.dumps(log) + "\n", 30_000), "run", "reply")])
+    assert len(mcall("s", "echo", "message=x", "--stream").ok().events) == 30_001
+
+
+def test_a_server_that_was_upgraded_is_probed_again(mcall):
+    server = mcall.scripted(era="legacy")
+    mcall("s", "echo", "message=x").ok()
+    server.set(era="modern", faults=[fault("initialize", ("error", -32601, "Method not found", None))])
+    mcall("restart", "s").ok()
+
+
+def test_the_command_takes_over_when_the_url_goes_down(mcall):
+    remote = mcall.scripted(None, transport="http")
+    local = mcall.scripted(entry={"url": remote.url})
+    mcall("s", "echo", "message=x").ok()
+    remote.stop()
+    mcall("s", "write", "id=1").ok()
+    assert len(local.executions) == 1
+
+
+def test_a_token_that_a_refusal_quotes_is_masked(mcall):
+    refusal = fault("tools/call", ("status", 403, {}, '{"error":"token sekrit123456789 may not write"}'))
+    mcall.scripted(transport="http", entry={"headers": {"Authorization": "Bearer sekrit123456789"}}, faults=[refusal])
+    assert "sekrit" not in mcall("s", "write", "id=1").fails(4, "may not write").stderr
+
+
+def test_our_own_request_in_the_servers_output_is_not_answered(mcall):
+    echoed = 'received: {"jsonrpc":"2.0","id":3,"method":"tools/call","params":{}}\n'
+    server = mcall.scripted(faults=[fault("tools/call", ("write", echoed), ("sleep", 0.2), "run", "reply")])
+    mcall("s", "echo", "message=hi").prints("hi\n")
+    assert "does not offer" not in str(server.received())
+
+
+@pytest.mark.parametrize(
+    "before", ["working on {'a': 1}...", '{"jsonrpc":"2.0","method":"notifications/message","params":{}}']
+)
+def test_a_reply_that_shares_its_line(mcall, before):
+    mcall.scripted(faults=[fault("tools/call", ("write", before), "run", "reply")])
+    mcall("s", "echo", "message=hi").prints("hi\n")
+
+
+def test_one_failed_poll_does_not_end_a_task(mcall, era):
+    mcall.scripted(era=era, faults=[fault("tasks/get", ("error", -32603, "store busy", None), times=1)])
+    mcall("s", "job", "seconds=0.2").ok()
+
+
+def test_a_tools_error_wins_over_a_closed_reader(mcall):
+    mcall.scripted()
+    mcall.write("long", "x" * 300_000)
+    assert mcall.shell("set -o pipefail; mcall s fail message@long --raw | head -c1").code == 2
+
+
+def test_a_suggested_command_reads_the_same_config(mcall):
+    mcall.write("other.json", '{"mcpServers": {}}')
+    mcall("-c", "other.json", "example", "ad", "a=1").fails(1, "mcall -c other.json ")
