@@ -5,7 +5,6 @@ import os
 import random
 import shutil
 import subprocess
-import sys
 import time
 from pathlib import Path
 
@@ -147,18 +146,24 @@ def search(scratch):
     catalog = json.loads(path.read_text(encoding="utf-8")) if path.exists() else made_up_catalog()
     with Stage(scratch / "files", {}) as files:
         servers = {name: [*ECHO, files.write(f"{name}.json", tools)] for name, tools in catalog.items()}
-    tenfold = {f"{name}{copy or ''}": [*words, str(copy)] for name, words in servers.items() for copy in range(10)}
-    with Stage(scratch / "search", servers) as stage, Stage(scratch / "tenfold", tenfold) as large:
-        for each in [stage, large]:
-            print(f"\nlisting {len(each.servers)} servers once", file=sys.stderr)
-            while b"error" in subprocess.run([MCALL, "--json"], env=each.env, capture_output=True).stderr:
+        richer = {name: [*ECHO, files.write(f"{name}-10.json", tenfold(tools))] for name, tools in catalog.items()}
+    more = {f"{name}{copy or ''}": [*words, f"-{copy}"] for name, words in servers.items() for copy in range(10)}
+    with (
+        Stage(scratch / "search", servers) as stage,
+        Stage(scratch / "richer", richer) as rich,
+        Stage(scratch / "more", more) as large,
+    ):
+        for each in [stage, rich, large]:
+            # Servers that are slow to start go on in the background.
+            while b"server_slow" in subprocess.run([MCALL, "--json"], env=each.env, capture_output=True).stdout:
                 time.sleep(2)
             each.stop_daemon()
         query = ("tools", "--query", "issue")
         contenders = {
             "mcall": stage.mcall(*query, expected=b"issue"),
             "mcall, a sentence": stage.mcall("search", "open a new ticket in the issue trakcer", expected=b"issue"),
-            "mcall, ten times the servers and tools": large.mcall(*query, expected=b"issue"),
+            "mcall, ten times the tools on each server": rich.mcall(*query, expected=b"issue"),
+            "mcall, ten times the servers": large.mcall(*query, expected=b"issue"),
             "mcall, the overview": stage.mcall(expected=b"github"),
             "mcall, completing a tool's name": stage.mcall(
                 "__complete", "bash", "mcall github ", "", expected=b"issue"
@@ -168,6 +173,10 @@ def search(scratch):
         }
         tools = sum(map(len, catalog.values()))
         race(f"Search {tools} {'real' if path.exists() else 'made-up'} tools, no daemon", contenders, 100)
+
+
+def tenfold(tools):
+    return [tool | {"name": f"{tool['name']}{copy or ''}"} for tool in tools for copy in range(10)]
 
 
 def made_up_catalog():
