@@ -92,8 +92,8 @@ async fn call(job: &Job, name: &str, arguments: &[Argument]) -> Result<Reply, Fa
 }
 
 fn lacks_structure(result: &str) -> bool {
-    let result = Members::of(result);
-    !result.is_true("isError") && result.0.iter().all(|(name, _)| name != "structuredContent")
+    // Inside a string the quotes would be escaped, so a search does, and spares a large result from being parsed.
+    !result.contains(r#""structuredContent""#) && !Members::of(result).is_true("isError")
 }
 
 /// Applies `check` to the instance's definition of a tool. No refusal rests on a list from before the job.

@@ -52,6 +52,10 @@ impl<'a> Block<'a> {
         known.unwrap_or(Self::Other(json))
     }
 
+    pub(super) fn of_text(block: &Members<'a>) -> Option<Self> {
+        text(block).filter(|_| block.get("type") == Some(r#""text""#))
+    }
+
     pub(super) fn of_resource(json: &'a str) -> Self {
         let resource = Members::of(json);
         // Some servers write both members, and leave one empty.

@@ -7,6 +7,7 @@ mod value;
 pub use block::{Binary, Block, Text};
 pub use saved::{Saved, save};
 use serde::{Deserialize, Serialize};
+use serde_json::value::RawValue;
 
 use crate::json::Members;
 use crate::{Error, Kind};
@@ -35,6 +36,40 @@ pub struct Parts<'a> {
 
 impl Outcome {
     pub fn parts(&self) -> Parts<'_> {
+        self.text_parts().unwrap_or_else(|| self.any_parts())
+    }
+
+    /// The usual result, all text, in one pass over it where the general way takes three.
+    fn text_parts(&self) -> Option<Parts<'_>> {
+        #[derive(Deserialize)]
+        #[serde(rename_all = "camelCase")]
+        struct Usual<'a> {
+            #[serde(borrow)]
+            content: Vec<Members<'a>>,
+            #[serde(borrow)]
+            structured_content: Option<&'a RawValue>,
+            #[serde(default)]
+            is_error: bool,
+        }
+
+        let usual: Usual<'_> =
+            serde_json::from_str(&self.json).ok().filter(|_| self.json.starts_with('{'))?;
+        Some(Parts {
+            blocks: usual
+                .content
+                .iter()
+                .map(Block::of_text)
+                .collect::<Option<_>>()
+                .filter(|blocks: &Vec<_>| !blocks.is_empty())?,
+            roles: Vec::new(),
+            structured: usual.structured_content.map(RawValue::get),
+            is_error: usual.is_error,
+            wraps_result: self.wraps_result,
+            messages: None,
+        })
+    }
+
+    fn any_parts(&self) -> Parts<'_> {
         let result = Members::of(&self.json);
         let (mut blocks, mut roles) = (Vec::new(), Vec::new());
         blocks.extend(one_or_many(result.get("content")).map(Block::of_content));
