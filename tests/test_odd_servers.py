@@ -136,3 +136,7 @@ def test_a_tools_error_wins_over_a_closed_reader(mcall):
 def test_a_suggested_command_reads_the_same_config(mcall):
     mcall.write("other.json", '{"mcpServers": {}}')
     mcall("-c", "other.json", "example", "ad", "a=1").fails(1, "mcall -c other.json ")
+
+
+def test_a_config_on_a_descriptor_is_refused_alike_with_and_without_the_daemon(mcall, mode):
+    mcall.shell("mcall -c <(echo '{}') example add a=1 b=2").fails(1, "not a regular file")

@@ -38,6 +38,14 @@ impl Invocation {
         if let Some(error) = self.line.error.take() {
             return Err(error);
         }
+        // In the daemon such a path would mean one of the daemon's own descriptors.
+        let is_descriptor = |path: &&str| {
+            ["/dev/fd/", "/dev/stdin", "/proc/self/"].iter().any(|start| path.starts_with(start))
+        };
+        if let Some(path) = self.line.flags.value(Flag::Config).filter(is_descriptor) {
+            return Err(Error::usage("file_error", format!("the config {path} is not a regular file"))
+                .suggest("write it to a file, and name that"));
+        }
         self.options = self.chosen_options()?;
         self.filter = self.line.flags.value(Flag::Jq).map(Filter::compile).transpose()?;
         Ok(())
