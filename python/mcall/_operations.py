@@ -15,7 +15,7 @@ if TYPE_CHECKING:
     from typing import Any
 
     from ._native import Definition, Outcome, Target
-    from ._types import Driver, OnProgress, Options, T, Timeout
+    from ._types import Driver, OnProgress, OnQuestion, Options, T, Timeout
 
 
 async def perform(driver: Driver, request: Request, options: Options, shape: Callable[[Any], T]) -> T:
@@ -25,23 +25,36 @@ async def perform(driver: Driver, request: Request, options: Options, shape: Cal
         if kind == "done":
             return shape(value)
         on_question = options.get("on_question")
-        if on_question is None or not isinstance(value, QuestionError) or value.code != "question":
+        is_question = isinstance(value, QuestionError) and value.code == "question"
+        answer = await _ask(driver, value, on_question) if is_question and on_question is not None else None
+        if answer is None:
             try:
                 raise value
             finally:
                 # Or its traceback would hold this frame in a cycle, and the connection with it.
                 del value
+        request = answer
+
+
+async def _ask(driver: Driver, question: QuestionError, on_question: OnQuestion) -> Request | None:
+    """The handler's answer; None if it cannot be sent. A handler that fails dismisses the question."""
+    try:
+        reply = await driver.settle(on_question(question))
         try:
-            request = Request.answer(value.id, await driver.settle(on_question(value)))
-        except GeneratorExit:
-            raise
-        except BaseException:
-            ticket = driver.send(Request.dismiss(value.id))
-            try:
-                await _exchange(driver, Request.barrier(), None)
-            finally:
-                driver.abandon(ticket)
-            raise
+            return Request.answer(question.id, reply)
+        except UsageError as refusal:
+            # Raised as it is, it would say that nothing ran, of a call that has begun.
+            question.__cause__ = refusal.with_traceback(None)
+            return None
+    except GeneratorExit:
+        raise
+    except BaseException:
+        ticket = driver.send(Request.dismiss(question.id))
+        try:
+            await _exchange(driver, Request.barrier(), None)
+        finally:
+            driver.abandon(ticket)
+        raise
 
 
 async def _exchange(driver: Driver, request: Request, on_progress: OnProgress | None) -> tuple[str, Any]:

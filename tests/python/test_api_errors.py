@@ -102,3 +102,14 @@ def test_a_handler_that_fails_dismisses_its_question(mcall):
     with pytest.raises(ZeroDivisionError):
         api.call_tool("s", "ask", on_question=lambda _: 1 / 0)
     wait_until(lambda: any(entry["message"].get("result") == {"action": "cancel"} for entry in server.received()))
+
+
+@pytest.mark.parametrize("reply", [True, {"name": b"Ann"}])
+def test_an_answer_that_is_no_json_leaves_the_question_open(mcall, mode, reply):
+    server = mcall.scripted()
+    with api.MCPClient("s") as client:
+        with pytest.raises(api.QuestionError) as raised:
+            client.call_tool("ask", on_question=lambda _: reply)
+        assert raised.value.__cause__.code == "not_json"
+        assert client.answer(raised.value, None, parse_json=True) == [{"action": "decline"}]
+    assert len(server.executions) == 1
