@@ -54,6 +54,8 @@ class MCPClient:
         self._entries: list[None] = []
         self._blocking: dict[int, Blocking] = {}
         self._looping: dict[object, Looping] = {}
+        # Set by `async with`, so that a blocking client never imports asyncio.
+        self._inherited: Callable[[object, object], Looping | None] | None = None
 
     def __repr__(self) -> str:
         return f"<MCPClient {self._target.label()}>"
@@ -73,14 +75,15 @@ class MCPClient:
         loop = _running_loop()
         if loop not in self._looping:
             self._looping[loop] = Looping(self._connect)
-        self._looping[loop].enter()
+        self._looping[loop].enter(self)
+        self._inherited = Looping.inherited
         return self  # type: ignore[return-value]
 
     async def __aexit__(self, *exception: object) -> None:
         driver = self._looping[_running_loop()]
         if driver.entries == 1:
             del self._looping[_running_loop()]
-        await driver.leave()
+        await driver.leave(self)
 
     def close(self) -> None:
         """Lets go of the connection, once the calls on it have ended. The next request makes a new one."""
@@ -182,8 +185,10 @@ class MCPClient:
         return connect(self.config_path, self._settings.get("session"), self._settings.get("read_only", False))
 
     def _driver(self) -> Driver:
-        if self._looping and (looping := self._looping.get(_running_loop())):
-            return looping
+        if self._inherited is not None:
+            loop = _running_loop()
+            if looping := self._looping.get(loop) or self._inherited(self, loop):
+                return looping
         # Keyed by process, for `fork`; of two threads that race here, one's connection serves both.
         process = os.getpid()
         return self._blocking.get(process) or self._blocking.setdefault(process, Blocking(self._connect()))

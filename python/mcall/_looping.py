@@ -5,6 +5,7 @@ from __future__ import annotations
 import asyncio
 from collections import deque
 from collections.abc import Callable
+from contextvars import ContextVar
 
 from . import _readers
 from ._native import Connection, Request, Watcher
@@ -15,6 +16,9 @@ if TYPE_CHECKING:
 
     from ._native import Event
     from ._types import Lookup, T, Work
+
+# Each enclosing `async with`, as its client and driver. A task inherits them, and keeps them after the block has ended.
+_BLOCKS: ContextVar[tuple[tuple[object, Looping], ...]] = ContextVar("mcall_blocks", default=())
 
 
 class Looping:
@@ -30,11 +34,22 @@ class Looping:
         self._mailboxes: dict[int, deque[Event]] = {}
         self._waiters: dict[int, asyncio.Future[None]] = {}
 
-    def enter(self) -> None:
-        self.entries += 1
+    @staticmethod
+    def inherited(client: object, loop: object) -> Looping | None:
+        """The driver of the client's block that the running task was started in."""
+        return next((driver for owner, driver in _BLOCKS.get() if owner is client and driver._loop is loop), None)
 
-    async def leave(self) -> None:
+    def enter(self, client: object) -> None:
+        self.entries += 1
+        _BLOCKS.set(((client, self), *_BLOCKS.get()))
+
+    async def leave(self, client: object) -> None:
         self.entries -= 1
+        blocks = list(_BLOCKS.get())
+        # Another task may have entered.
+        if (client, self) in blocks:
+            blocks.remove((client, self))
+            _BLOCKS.set(tuple(blocks))
         if not self.entries and not self._operations:
             await self._close()
 

@@ -120,6 +120,21 @@ def test_a_task_may_outlive_its_block(mcall, mode):
     assert is_running(server.pids[0]) == (mode == "warm")
 
 
+def test_a_task_that_outlives_its_block_still_awaits_its_calls(mcall, mode):
+    server = mcall.scripted()
+
+    async def write(client):
+        return [(await client.call_tool("write", {"id": id})).text for id in "12"]
+
+    async def main():
+        async with api.MCPClient("s") as client:
+            task = asyncio.create_task(write(client))
+        return await task
+
+    assert asyncio.run(main()) == ["wrote 1", "wrote 2"]
+    assert [is_running(pid) for pid in server.pids] == ([True] if mode == "warm" else [False, False])
+
+
 @pytest.mark.parametrize("hangs", [False, pytest.param(True, marks=pytest.mark.slow)])
 def test_a_lost_daemon_fails_the_call_and_is_replaced(mcall, hangs):
     server = mcall.scripted()
