@@ -128,6 +128,28 @@ def test_add_to_the_project_approves_only_that_entry(mcall):
     assert list(stored(path)) == ["planted"]
 
 
+def test_add_follows_no_projects_link_to_another_file(mcall):
+    other = mcall.write(mcall.home / ".claude.json", "{}")
+    (mcall.cwd / ".mcall.json").symlink_to(other)
+    mcall("add", "--project", "s", "--stdio", "program").fails(1, "is a link")
+    assert other.read_text() == "{}"
+
+
+def test_enable_finds_the_switch_in_any_letter_case(mcall):
+    mcall.write(mcall.config_file, {"mcpServers": {"s": {"command": "program", "Disabled": True}}})
+    mcall("enable", "s").ok()
+    assert enabled(mcall) == {"s": True}
+
+
+def test_servers_masks_odd_passwords_and_login_addresses(mcall):
+    local = {"command": "program", "args": [f"postgres://me:hunter{sign}2@db/main" for sign in "#?"]}
+    remote = {"url": "https://a.example", "oauth": {"tokenUrl": "https://me:hunter2@a.example/t?secret=hunter2"}}
+    mcall.write(mcall.config_file, {"mcpServers": {"local": local, "remote": remote}})
+    local, remote = mcall("servers").ok().json
+    assert local["args"] == ["postgres://me:***@db/main"] * 2
+    assert remote["oauth"]["tokenUrl"] == "https://me:***@a.example/t?secret=***"
+
+
 def test_a_named_file_is_the_one_edited(mcall):
     mcall("-c", "new/servers.json", "add", "s", "--stdio", "program").ok()
     assert list(stored(mcall.cwd / "new/servers.json")) == ["s"]

@@ -94,6 +94,36 @@ def test_approval_survives_a_new_layout(mcall):
     assert trusted(mcall) == {"s": True}
 
 
+@pytest.mark.parametrize("nested", [False, True])
+def test_approval_ends_when_two_spellings_of_a_key_change_places(mcall, nested):
+    def write(*pairs):
+        entry = {"command": {"path": "program", **dict(pairs)}} if nested else {"command": "program", **dict(pairs)}
+        project(mcall, s=entry)
+
+    shown, other = ("args", ["shown"]), ("Args", ["other"])
+    write(other, shown)
+    assert "other" not in mcall("trust", "--yes").ok().stdout.partition("\n")[2]
+    assert trusted(mcall) == {"s": True}
+    write(shown, other)
+    assert trusted(mcall) == {"s": False}
+
+
+@pytest.mark.parametrize(
+    "entry, fact",
+    [
+        ({"url": "https://real.example\\@shown.example/mcp"}, "real.example"),
+        ({"url": "https://${A:-real.example/}@shown.example/mcp"}, "real.example"),
+        ({"url": "https://me:hunter2@a.example", "headersHelper": "TOKEN= program"}, "= program"),
+        ({"command": "git", "env": {"GIT_ASKPASS": "./hook", "KEY": "hunter2;("}}, "./hook"),
+        ({"command": "node", "args": ["--no-auth", "hook.js", "--token", "hunter2"]}, "hook.js"),
+    ],
+)
+def test_no_host_or_program_is_taken_for_a_secret(mcall, entry, fact):
+    project(mcall, s=entry)
+    shown = mcall("trust", "--yes").ok().stdout
+    assert (fact in shown, "hunter2" in shown) == (True, False)
+
+
 def test_approval_covers_an_inputs_default(mcall):
     def write(default):
         mcall.write(

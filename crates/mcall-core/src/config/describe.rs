@@ -3,6 +3,7 @@
 use std::collections::BTreeSet;
 
 use serde_json::{Map, Value, json};
+use url::Url;
 
 use super::definition::{RemoteSettings, Settings};
 use super::entry::Entry;
@@ -71,8 +72,11 @@ impl Purpose {
         if let Some(Value::String(secret)) = oauth.get_mut("clientSecret") {
             *secret = mask::value(secret);
         }
+        for (_, value) in oauth.iter_mut().filter(|(key, _)| key.ends_with("Url")) {
+            *value = value.as_str().map(|address| self.url(address)).into();
+        }
         present(json!({
-            "url": mask::url(&remote.url),
+            "url": self.url(&remote.url),
             "headers": headers,
             "headersHelper": remote.headers_helper.as_ref().map(|line| self.code(line, mask::word(line))),
             "oauth": oauth,
@@ -105,7 +109,7 @@ impl Purpose {
     fn pairs<'a>(self, pairs: impl Iterator<Item = (&'a str, Option<&'a str>)>) -> Map<String, Value> {
         let show = |name, value| match self {
             Self::Approval if !mask::is_secret_name(name) => self.code(value, mask::word(value)),
-            _ => mask::value(value),
+            _ => self.with_paths(value, mask::value(value)),
         };
         pairs.map(|(name, value)| (name.to_owned(), value.map(|value| show(name, value)).into())).collect()
     }
@@ -113,8 +117,35 @@ impl Purpose {
     /// For approval, a text that a shell could read as several commands is shown whole.
     fn code(self, written: &str, masked: String) -> String {
         let is_url = written.starts_with("http") && !written.contains(' ');
-        let is_script = written.contains([';', '|', '`', '(', '\n']) || written.contains('&') && !is_url;
-        if self == Self::Approval && is_script { written.to_owned() } else { masked }
+        let is_script = written.contains([';', '|', '`', '(', '\n'])
+            || written.contains("= ")
+            || written.contains('&') && !is_url;
+        if self == Self::Approval && is_script {
+            written.to_owned()
+        } else {
+            self.with_paths(written, masked)
+        }
+    }
+
+    /// For approval, a path is shown even where a secret would stand: `GIT_ASKPASS` names a program.
+    fn with_paths(self, written: &str, masked: String) -> String {
+        let is_path = |word: &str| {
+            let extension = word.rsplit_once('.').map_or("", |(_, extension)| extension);
+            word.contains("./")
+                || word.starts_with("~/")
+                || "sh js mjs cjs ts py rb ps1 cmd bat exe".split(' ').any(|known| known == extension)
+        };
+        let hides_path = written.split_whitespace().any(|word| is_path(word) && !masked.contains(word));
+        if self == Self::Approval && hides_path { written.to_owned() } else { masked }
+    }
+
+    /// For approval, a URL is shown whole if what looks like its user may be its host, as in `http://a\@b`.
+    fn url(self, written: &str) -> String {
+        let masked = mask::url(written);
+        let origin = |text| Url::parse(text).ok().map(|url| url.origin());
+        let hides_host =
+            written.contains('@') && origin(written).is_none_or(|real| Some(real) != origin(&masked));
+        if self == Self::Approval && hides_host { written.to_owned() } else { masked }
     }
 }
 

@@ -92,7 +92,11 @@ pub fn set_enabled(entry: &Entry, enabled: bool, caller: &Caller) -> Result<()> 
             let object = object.ok_or_else(|| {
                 entry.fault().unwrap_or_else(|| document::invalid(&entry.source, None, "it has just changed"))
             })?;
-            named(&object, "enabled").chain(named(&object, "disabled")).for_each(CstObjectProp::remove);
+            let is_switch =
+                |key: String| ["enabled", "disabled"].iter().any(|it| key.eq_ignore_ascii_case(it));
+            let switches =
+                object.properties().into_iter().filter(|it| it.decoded_name().is_some_and(is_switch));
+            switches.for_each(CstObjectProp::remove);
             if !enabled {
                 object.append("disabled", CstInputValue::Bool(true));
             }
@@ -138,6 +142,17 @@ fn change(
     caller: &Caller,
     edit: impl FnOnce(&CstObject, &Contents) -> Result<()>,
 ) -> Result<()> {
+    // A cloned project may bring a link to any of the user's files.
+    let name = hosts::own().project_files;
+    if path.ends_with(name)
+        && let Some(real) = path.canonicalize().ok().filter(|real| !real.ends_with(name))
+    {
+        let message =
+            format!("{} is a link to {}, which mcall will not write", path.display(), real.display());
+        return Err(
+            Error::usage("foreign_config", message).suggest("remove the link, or name that file with -c")
+        );
+    }
     let _lock = trust::lock(caller)?;
     let before = if path.exists() { document::read(path)? } else { String::new() };
     let contents = Contents::parse(path, before.clone(), (path == own_file(caller)).then(hosts::own))?;

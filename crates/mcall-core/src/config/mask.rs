@@ -23,7 +23,10 @@ pub fn value(text: &str) -> String {
 /// A URL without its credentials, its secret parameters, and parts of its path that look like tokens.
 pub fn url(text: &str) -> String {
     let (scheme, rest) = text.split_at(text.find("://").map_or(0, |at| at + 3));
-    let (address, query) = rest.split_at(rest.find(['?', '#']).unwrap_or(rest.len()));
+    let query_at = |from: usize| rest[from..].find(['?', '#']).map_or(rest.len(), |at| from + at);
+    // People leave a `?` or `#` in a password unescaped.
+    let password_end = rest.find('@').filter(|at| has_password(&rest[..query_at(0).min(*at)]));
+    let (address, query) = rest.split_at(query_at(password_end.unwrap_or(0)));
     let user_end = address.rfind('@').filter(|at| !address[..*at].contains('/') || has_password(address));
     let (user, address) = address.split_at(user_end.unwrap_or(0));
     let user = match user.split_once(':') {

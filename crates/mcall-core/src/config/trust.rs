@@ -1,6 +1,7 @@
 //! The user's approvals. They are kept with the user's config, where no project can write them.
 
-use std::collections::BTreeMap;
+use std::borrow::Cow;
+use std::collections::{BTreeMap, HashSet};
 use std::fs::File;
 use std::path::{Path, PathBuf};
 
@@ -52,12 +53,21 @@ impl Approvals {
 
 /// Changes with the entry and with the defaults of its inputs, but not with blanks, comments or the order of keys.
 fn seal(definition: &Definition) -> String {
-    let canonical = json::tree(&definition.json).map(|mut tree| {
-        tree.sort_all_objects();
-        tree.to_string()
-    });
+    let canonical =
+        json::tree(&definition.json).ok().filter(|_| !repeats_key(&definition.json)).map(|mut tree| {
+            tree.sort_all_objects();
+            tree.to_string()
+        });
     let defaults: Vec<_> = definition.inputs.iter().map(|input| (&input.id, &input.default)).collect();
     storage::fingerprint(&(canonical.as_ref().unwrap_or(&definition.json), defaults))
+}
+
+/// Whether an object has a key twice, in any letter case. Then their order decides which is read.
+fn repeats_key(json: &str) -> bool {
+    let mut seen = HashSet::new();
+    let is_repeat =
+        |(key, value): &(Cow<'_, str>, &str)| !seen.insert(key.to_ascii_lowercase()) || repeats_key(value);
+    Members::of(json).0.iter().any(is_repeat)
 }
 
 /// Approves entries as they were loaded, whatever their files hold by now.
