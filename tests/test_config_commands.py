@@ -135,6 +135,20 @@ def test_add_follows_no_projects_link_to_another_file(mcall):
     assert other.read_text() == "{}"
 
 
+def test_a_slip_in_our_file_starts_nothing_that_it_disables_or_replaces(mcall, mode):
+    stopped, other = mcall.scripted(None), mcall.scripted(None)
+    entries = {"off": stopped.entry, "replaced": stopped.entry, "other": other.entry}
+    mcall.write(mcall.home / ".cursor/mcp.json", {"mcpServers": entries})
+    mcall("disable", "off").ok()
+    mcall("add", "replaced", "--stdio", "program").ok()
+    mcall.config_file.write_text(mcall.config_file.read_text() + "}")
+    for name in ("off", "replaced"):
+        mcall(name, "echo", "message=x").fails(1, mcall.config_file)
+    mcall()
+    mcall("other", "echo", "message=x").prints("x\n")
+    assert stopped.pids == []
+
+
 def test_enable_finds_the_switch_in_any_letter_case(mcall):
     mcall.write(mcall.config_file, {"mcpServers": {"s": {"command": "program", "Disabled": True}}})
     mcall("enable", "s").ok()

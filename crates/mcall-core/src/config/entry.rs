@@ -24,6 +24,8 @@ pub struct Entry {
     /// The caller named its file.
     pub(super) is_named: bool,
     pub(super) definition: Arc<Definition>,
+    /// The fault of the user's own file, which names this server and so may replace or disable it.
+    pub(super) doubt: Option<Error>,
 }
 
 impl Entry {
@@ -63,6 +65,11 @@ impl Entry {
         }
         if !self.trusted {
             return Err(self.fault().unwrap_or_else(|| self.untrusted(places)));
+        }
+        if let Some(mut fault) = self.doubt.clone() {
+            fault.message =
+                format!("server {:?} is named in a file with a fault: {}", self.name, fault.message);
+            return Err(fault);
         }
         let folder = self.source.parent().unwrap_or(Path::new(""));
         let named_project = self.is_named.then(|| self.host.project_of(&self.source)).flatten();

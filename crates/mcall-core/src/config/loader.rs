@@ -12,6 +12,7 @@ use super::hosts::{self, HOSTS, Host};
 use super::merged::{Config, File};
 use super::server::{Server, Target};
 use super::sources::{Places, Source, named_file};
+use super::switches::Own;
 use super::targets;
 use super::trust::{self, Approvals};
 use crate::{Caller, Result, storage};
@@ -51,7 +52,7 @@ pub(super) struct Reading<'a> {
     pub places: &'a Places<'a>,
     approvals: Option<Result<Arc<Approvals>>>,
     /// The user's own file, once read.
-    pub own: Option<Arc<Contents>>,
+    pub own: Option<Own>,
 }
 
 impl<'a> Reading<'a> {
@@ -180,7 +181,9 @@ impl<'a> Reading<'a> {
                     project: project.map(Path::to_owned),
                     is_named: source.host.is_none(),
                     definition: definition.clone(),
+                    doubt: None,
                 };
+                entry.doubt = self.doubt(&entry, in_project_file);
                 entry.enabled = self.is_enabled(&entry, contents, in_project_file);
                 entry.shadowed =
                     in_project_file && entry.host.has(hosts::CLAUDE_SWITCHES) && self.has_private(name);

@@ -1,12 +1,17 @@
 //! Whether an entry is on. Besides the entry itself, lists in other files have a say.
 
 use std::path::PathBuf;
+use std::sync::Arc;
 
 use super::contents::{Contents, Section};
 use super::entry::Entry;
-use super::hosts;
 use super::loader::{Reading, project_sections};
 use super::sources::own_file;
+use super::{document, hosts};
+use crate::{Error, json};
+
+/// The contents of the user's own file, or its fault and its text.
+pub type Own = Result<Arc<Contents>, (Error, String)>;
 
 impl Reading<'_> {
     /// `home` is the contents of the entry's file.
@@ -40,18 +45,29 @@ impl Reading<'_> {
 
     /// What `enable` or `disable` recorded in the user's own file.
     fn overridden(&mut self, entry: &Entry) -> Option<bool> {
+        let own = self.own_above(entry)?.as_ref().ok()?;
+        own.overrides.get(&*entry.source.to_string_lossy())?.get(&entry.name).copied()
+    }
+
+    /// A slip in the user's own file must not start a server that the file disables or replaces.
+    pub fn doubt(&mut self, entry: &Entry, in_project_file: bool) -> Option<Error> {
+        let (fault, text) = self.own_above(entry)?.as_ref().err()?;
+        let names = |word: &str| text.contains(&json::quote(word));
+        let comes_later = !in_project_file && !entry.is_named;
+        (names(&entry.name) && (comes_later || names(&entry.source.to_string_lossy()))).then(|| fault.clone())
+    }
+
+    /// The user's own file, for an entry of any other.
+    fn own_above(&mut self, entry: &Entry) -> Option<&Own> {
         if entry.host.is_own() && !entry.is_named && entry.project.is_none() {
             return None;
         }
-        let places = self.places;
-        let own = match &self.own {
-            Some(own) => own,
-            None => {
-                let read = self.contents(&own_file(places.caller), Some(hosts::own()));
-                self.own.insert(read.and_then(Result::ok).unwrap_or_default())
-            }
-        };
-        own.overrides.get(&*entry.source.to_string_lossy())?.get(&entry.name).copied()
+        if self.own.is_none() {
+            let path = own_file(self.places.caller);
+            let read = self.contents(&path, Some(hosts::own())).unwrap_or_else(|| Ok(Arc::default()));
+            self.own = Some(read.map_err(|fault| (fault, document::read(&path).unwrap_or_default())));
+        }
+        self.own.as_ref()
     }
 
     /// The other files in which the entry's host lists servers that are off.
