@@ -164,6 +164,13 @@ def test_servers_masks_odd_passwords_and_login_addresses(mcall):
     assert remote["oauth"]["tokenUrl"] == "https://me:***@a.example/t?secret=***"
 
 
+def test_servers_masks_passwords_outside_plain_urls(mcall):
+    args = ["-u", "me:hunter2", "-u", "1000:1000", "root:hunter2@tcp(db:3306)/main", "mysql://me:hun;ter2@db/main"]
+    mcall.configure(local={"command": "program", "args": args})
+    shown = ["-u", "me:***", "-u", "1000:1000", "root:***@tcp(db:3306)/main", "mysql://me:***@db/main"]
+    assert mcall("servers").ok().json[0]["args"] == shown
+
+
 def test_a_named_file_is_the_one_edited(mcall):
     mcall("-c", "new/servers.json", "add", "s", "--stdio", "program").ok()
     assert list(stored(mcall.cwd / "new/servers.json")) == ["s"]

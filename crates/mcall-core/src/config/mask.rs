@@ -54,7 +54,17 @@ pub fn words(words: &[String]) -> Vec<String> {
     let before = std::iter::once("").chain(words.iter().map(String::as_str));
     let shown = words.iter().zip(before).map(|(text, before)| {
         let is_flag = before.starts_with('-') && !before.contains(['=', ' ']);
-        if is_flag && is_secret_name(before) && !text.starts_with("--") { value(text) } else { word(text) }
+        let account = text
+            .split_once(':')
+            .filter(|_| matches!(before, "-u" | "--user" | "--username") && !is_url(text));
+        match account {
+            // `docker run -u 1000:1000` names no password.
+            Some((name, password)) if password.parse::<u16>().is_err() => {
+                format!("{name}:{}", value(password))
+            }
+            _ if is_flag && is_secret_name(before) && !text.starts_with("--") => value(text),
+            _ => word(text),
+        }
     });
     shown.collect()
 }
@@ -67,6 +77,8 @@ pub fn word(text: &str) -> String {
     let split = text.find(['=', ':']).map(|at| (&text[..at], &text[at..=at], &text[at + 1..]));
     match split {
         Some((_, ":", rest)) if rest.starts_with("//") => url(text),
+        // A MySQL address as Go writes it: `user:password@tcp(host)/database`.
+        Some((_, ":", rest)) if rest.contains("@tcp(") || rest.contains("@unix(") => url(text),
         Some((name, sign, rest)) if is_secret_name(name) && !name.contains(['$', '/']) => {
             format!("{name}{sign}{}", value(rest))
         }
@@ -102,7 +114,13 @@ fn is_separator(c: char) -> bool {
 }
 
 fn is_url(text: &str) -> bool {
-    text.contains("://") && !text.contains([' ', ';', '"'])
+    // A semicolon parts settings, unless it lies in the password.
+    let after_password = text.split_once("://").map(|(scheme, rest)| match rest.split_once('@') {
+        Some((user, host)) if has_password(user) && !user.contains('=') => [scheme, host],
+        _ => [scheme, rest],
+    });
+    !text.contains([' ', '"'])
+        && after_password.is_some_and(|parts| !parts.iter().any(|part| part.contains(';')))
 }
 
 pub(super) fn is_secret_name(name: &str) -> bool {
