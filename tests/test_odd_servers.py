@@ -2,6 +2,7 @@
 
 import json
 import signal
+import subprocess
 
 import pytest
 
@@ -140,3 +141,13 @@ def test_a_suggested_command_reads_the_same_config(mcall):
 
 def test_a_config_on_a_descriptor_is_refused_alike_with_and_without_the_daemon(mcall, mode):
     mcall.shell("mcall -c <(echo '{}') example add a=1 b=2").fails(1, "not a regular file")
+
+
+def test_an_open_client_finds_a_new_daemon_right_after_a_stop(mcall):
+    batch = mcall.start("batch", "example", "add", stdin=subprocess.PIPE)
+    for _ in range(5):
+        batch.stdin.write(b'{"a":1,"b":2}\n')
+        batch.stdin.flush()
+        assert json.loads(batch.stdout.readline())["result"] == 3
+        mcall("daemon", "stop").ok()
+    batch.finish().ok()

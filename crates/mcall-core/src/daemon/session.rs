@@ -4,6 +4,7 @@ use std::cell::{Cell, RefCell};
 use std::collections::{BTreeMap, VecDeque};
 use std::io;
 use std::rc::Rc;
+use std::time::Duration;
 
 use futures_util::FutureExt;
 use tokio::io::{AsyncRead, AsyncReadExt, AsyncWrite, AsyncWriteExt, BufReader};
@@ -40,11 +41,12 @@ pub async fn serve(engine: Rc<Engine>, stream: AsyncStream) {
     }
     let session = Rc::new(Session::default());
     tokio::select! {
-        biased;
-        _ = session.write(writer) => {}
-        _ = session.read(&engine, reader) => {}
-        () = session.pulse() => {}
-    }
+           biased;
+           _ = session.write(writer) => {}
+           _ = session.read(&engine, reader) => {}
+           () = session.pulse() => {}
+    () = session.finished_with(&engine) => {}
+       }
     for request in session.running.take().into_values() {
         request.abort();
         // Its cancellation is on the way to the server once it has been dropped.
@@ -123,6 +125,15 @@ impl Session {
                 drop(chunk);
                 process::release_memory();
             }
+        }
+    }
+
+    /// Resolves once the engine is closing and this client has all its replies, so that its next request finds
+    /// a new daemon.
+    async fn finished_with(&self, engine: &Engine) {
+        engine.pool.closing().await;
+        while self.backlog.get() > 0 || !self.running.borrow().is_empty() {
+            tokio::time::sleep(Duration::from_millis(1)).await;
         }
     }
 
