@@ -30,12 +30,17 @@ fn main() -> io::Result<()> {
     if variable("CARGO_CFG_TARGET_ARCH") == "x86_64" {
         link_argument("-Wl,--entry=mcall_start");
     }
-    // Linkers other than the default ones may know neither of these.
+    // Linkers other than the default ones may know none of these.
     if variable("RUSTC_LINKER").is_empty() && !variable("CARGO_ENCODED_RUSTFLAGS").contains("link") {
         if runs_as_static_pie(&directory, "!__GLIBC_PREREQ(2, 36)")? {
             link_argument("-Wl,-z,pack-relative-relocs");
         }
         place_hot_code(&directory)?;
+        // Written so, the file is cached in large pieces, as a copy of it would be, and is quicker to map.
+        let mapped = "-Wl,--mmap-output-file";
+        if linker_takes(&directory, mapped)? {
+            link_argument(mapped);
+        }
     }
     Ok(())
 }
@@ -57,6 +62,13 @@ fn runs_as_static_pie(directory: &Path, status: &str) -> io::Result<bool> {
         Command::new(compiler).args(["-fPIE", "-static-pie", "-o"]).args([&program, &source]).output();
     Ok(linked.is_ok_and(|linked| linked.status.success())
         && Command::new(program).status().is_ok_and(|ran| ran.success()))
+}
+
+fn linker_takes(directory: &Path, argument: &str) -> io::Result<bool> {
+    fs::write(directory.join("probe.rs"), "fn main() {}")?;
+    let mut rustc = Command::new(variable("RUSTC"));
+    rustc.current_dir(directory).args(["probe.rs", &format!("-Clink-arg={argument}")]);
+    Ok(rustc.output()?.status.success())
 }
 
 /// `-C target-feature=+crt-static` would do this, but no package can set it for its users, and it breaks procedural
