@@ -9,7 +9,15 @@ from timing import Pipe, Process, race
 
 PYTHON = str(TEST_ENV / "python/bin/python")
 LOOPS = str(Path(__file__).with_name("python_loops.py"))
-ONE_CALL = "from {} import call_tool; print(call_tool('echo', 'echo', {{'message': 'hello'}}))"
+ONE_CALL = "from mcall import call_tool; print(call_tool('echo', 'echo', {'message': 'hello'}))"
+# The blocking functions of mcpsh 1.1.1 fail with current versions of FastMCP.
+ONE_CALL_WITH_MCPSH = """
+import asyncio, mcpsh
+async def main():
+    async with mcpsh.MCPClient('echo') as client:
+        print(await client.call_tool('echo', {'message': 'hello'}))
+asyncio.run(main())
+"""
 
 
 def batch(scratch):
@@ -71,8 +79,8 @@ def python(scratch):
         race("Sequential calls from Python, per call", contenders, 7, per=calls)
         mcpsh_python = MCPSH and Path(MCPSH).read_text().splitlines()[0].removeprefix("#!")
         contenders = {
-            "mcall": Process([PYTHON, "-c", ONE_CALL.format("mcall")], stage.env, b"hello"),
-            "mcpsh": MCPSH and Process([mcpsh_python, "-c", ONE_CALL.format("mcpsh")], stage.env, b"hello"),
+            "mcall": Process([PYTHON, "-c", ONE_CALL], stage.env, b"hello"),
+            "mcpsh": MCPSH and Process([mcpsh_python, "-c", ONE_CALL_WITH_MCPSH], stage.env, b"hello"),
             "only import mcall": Process([PYTHON, "-c", "import mcall"], stage.env),
             "floor: Python's start": Process([PYTHON, "-c", "pass"], stage.env),
         }
