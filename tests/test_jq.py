@@ -16,8 +16,8 @@ def server(mcall):
     return mcall.scripted(results={"count": text_result(DATA)})
 
 
-def filtered(mcall, program, **options):
-    return mcall("call", "s", "count", "--jq", program, **options)
+def filtered(mcall, program, *flags, **options):
+    return mcall("call", "s", "count", "--jq", program, *flags, **options)
 
 
 @pytest.mark.parametrize(
@@ -58,7 +58,7 @@ def test_a_filter_that_does_not_compile_sends_nothing(mcall, server, program):
     "program", [".rows + 1", '1, error("no")', "1 / 0", "halt_error", '"[" * 100000 | fromjson', "[[1]] | @csv"]
 )
 def test_a_filter_that_fails_later_keeps_the_result(mcall, server, program):
-    error = filtered(mcall, program).fails(7).error
+    error = filtered(mcall, program, "--json").fails(7).error
     assert json.loads(Path(error["details"]["path"]).read_text())["content"][0]["text"] == DATA
     assert len(server.executions) == 1
 

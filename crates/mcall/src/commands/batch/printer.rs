@@ -179,7 +179,7 @@ impl<'a> Printer<'a> {
                 "batch_unknown",
                 format!("{failed}, and {} of them may have run", self.unknown),
             )
-            .suggest("check the effect of each line whose error.exit is 5 before you repeat it")
+            .suggest("check the effect of each line whose error.exit is 5 or 130 before you repeat it")
         } else if self.failed > 0 {
             Error::new(Kind::Server, "batch_failed", failed)
                 .suggest("see the error in each one's line of output")
