@@ -1,5 +1,6 @@
 """Nothing that mcall starts or opens is left behind."""
 
+import contextlib
 import os
 import signal
 import time
@@ -20,9 +21,18 @@ def wrapped(mcall):
     return server
 
 
+def others(mcall):
+    """The ids of the test's processes that are not mcall itself."""
+    found = []
+    for process in mcall.processes():
+        with contextlib.suppress(psutil.NoSuchProcess):
+            found += [] if process.name() == "mcall" else [process.pid]
+    return found
+
+
 def family(mcall):
     """The wrapper and all that it started."""
-    members = [process.pid for process in mcall.processes() if process.name() != "mcall"]
+    members = others(mcall)
     assert len(members) >= 4
     return members
 
@@ -77,13 +87,13 @@ def test_children_of_a_crashed_server_go_and_do_not_hide_the_crash(mcall, mode):
     # The child keeps the server's standard output open.
     mcall.configure(s={"command": "sh", "args": ["-c", f"sleep 1000 & exec {server.command_line}"]})
     mcall("s", "write", "id=1").fails(5)
-    wait_until(lambda: all(process.name() == "mcall" for process in mcall.processes()), 15)
+    wait_until(lambda: not others(mcall), 15)
 
 
 def test_a_start_that_times_out_leaves_nothing(mcall, mode):
     mcall.configure(s={"command": "sh", "args": ["-c", "trap '' TERM; sleep 1000 & wait"], "startupTimeout": 1})
     mcall("s", "echo", "message=hi").fails(3)
-    wait_until(lambda: all(process.name() == "mcall" for process in mcall.processes()), 15)
+    wait_until(lambda: not others(mcall), 15)
 
 
 def test_a_server_gets_to_finish_after_its_input_closes(mcall, mode):

@@ -69,6 +69,10 @@ impl Stdio {
 
     /// Queues the message whole: a caller that gives up can never leave half a line in the pipe.
     pub fn send(&self, message: Outgoing) {
+        // Its output has ended, though its exit may not have been seen yet.
+        if let Some(id) = message.id.filter(|_| self.shared.closing.get()) {
+            return self.shared.inbox.fail(id, Fault::NotSent("the server is exiting".into()));
+        }
         let mut queue = self.shared.queue.borrow_mut();
         if queue.bytes.is_empty() {
             queue.bytes = message.body.into_bytes();
