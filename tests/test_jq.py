@@ -1,6 +1,7 @@
 """--jq: built in, exact, and blind to everything but its input."""
 
 import json
+import signal
 from pathlib import Path
 
 import pytest
@@ -55,7 +56,9 @@ def test_a_filter_that_does_not_compile_sends_nothing(mcall, server, program):
 
 
 @pytest.mark.parametrize(
-    "program", [".rows + 1", '1, error("no")', "1 / 0", "halt_error", '"[" * 100000 | fromjson', "[[1]] | @csv"]
+    "program",
+    [".rows + 1", '1, error("no")', "1 / 0", "halt_error", '"[" * 100000 | fromjson', "[[1]] | @csv"]
+    + ["def f: 1 + f; f", "def f: [f]; try f catch 0", "def f: (.a |= f); {} | f"],
 )
 def test_a_filter_that_fails_later_keeps_the_result(mcall, server, program):
     error = filtered(mcall, program, "--json").fails(7).error
@@ -76,3 +79,14 @@ def test_half_an_emoji_is_read(mcall):
 def test_it_filters_raw_results_and_listings(mcall, server):
     mcall("s", "echo", "message=hi", "--raw", "--jq", ".content[0].type").prints("text\n")
     mcall("s", "--jq", ".[0].name").prints("echo\n")
+
+
+def test_a_filter_may_recurse(mcall, server):
+    filtered(mcall, "def sum: if . == 0 then 0 else . + (. - 1 | sum) end; 100 | sum").prints("5050\n")
+
+
+def test_an_interrupt_ends_an_endless_filter_and_keeps_the_result(mcall, server):
+    call = mcall.start("call", "s", "count", "--jq", "debug | until(false; .)")
+    call.stderr.readline()
+    call.send_signal(signal.SIGINT)
+    call.finish().fails(7, "interrupted", "saved")

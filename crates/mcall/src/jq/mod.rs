@@ -1,49 +1,23 @@
 //! `--jq`, on jaq. A filter sees its input and nothing else: no environment, files or standard input.
 
+mod guard;
+
 use std::fmt::Write;
 
-use jaq_core::data::JustLut;
 use jaq_core::load::{self, Arena, File, Loader};
 use jaq_core::native::{Fun, bome, run, v};
-use jaq_core::{Compiler, Ctx, Exn, Vars};
+use jaq_core::{Compiler, Exn};
 use jaq_json::Val;
 use mcall_core::transport::MAX_MESSAGE;
 use mcall_core::{Error, Kind, Result, json, text};
 
+use self::guard::{Guarded, guarded};
 use crate::terminal::{interrupt, report};
 
-type Data = JustLut<Val>;
-
-/// What jq has and jaq's library lacks, or defines otherwise.
-const DEFINITIONS: &str = r#"
-def cell(text): if isstring then text elif . == null then "" elif . < [] then tojson
-  else error("\(type) (\(tojson)) is not valid in a row") end;
-def row($separator; text): reduce (.[] | cell(text)) as $cell (null; if . then . + $separator else "" end + $cell) // "";
-def join($separator): row($separator; .);
-def replace($old; $new): . / $old | join($new);
-def @csv: row(","; "\"" + replace("\""; "\"\"") + "\"");
-def @tsv: row("\t"; replace("\\"; "\\\\") | replace("\t"; "\\t") | replace("\n"; "\\n") | replace("\r"; "\\r"));
-def IN(values): . as $value | any(values; . == $value);
-def IN(source; values): any(source == values; .);
-def INDEX(rows; key): reduce rows as $row ({}; .[$row | key | tostring] = $row);
-def INDEX(key): INDEX(.[]; key);
-def without($path): if $path == [] then null elif getpath($path[:-1]) == null then .
-  else getpath($path[:-1]) |= if isobject then with_entries(select(.key != $path[-1]))
-    elif ($path[-1] | isnumber) and isarray and ($path[-1] < 0 or $path[-1] >= length) then .
-    else .[$path[-1]] |= empty end
-  end;
-def from_start($path): . as $root | reduce $path[] as $key ([]; . as $above
-  | (if $key | isnumber and . < 0 then $root | getpath($above) | length else 0 end) as $length
-  | . + [if $length > 0 and $length + $key >= 0 then $length + $key else $key end]);
-def delpaths($paths): reduce ([from_start($paths[])] | unique | reverse[]) as $path (.; without($path));
-def del(paths): delpaths([path(paths)]);
-def from_entries: reduce .[] as $entry ({}; .[$entry | .key // .name // .Key // .Name | tostring] =
-  ($entry | if has("value") then .value else .Value end));
-def leaf_paths: paths(scalars);
-"#;
+const DEFINITIONS: &str = include_str!("definitions.jq");
 
 /// Boxed, so that a command without a filter carries one pointer.
-pub struct Filter(Box<jaq_core::Filter<Data>>);
+pub struct Filter(Box<jaq_core::Filter<Guarded>>);
 
 impl Filter {
     #[cold]
@@ -64,48 +38,51 @@ impl Filter {
 
     /// The filter's outputs, each ended by a newline; strings are bare.
     pub fn apply(&self, json: &str) -> Result<String> {
-        let context = Ctx::<Data>::new(&self.0.lut, Vars::new([]));
-        let mut printed = String::new();
-        for output in self.0.id.run((context, parse(json).map_err(failed)?)) {
-            match output.map_err(Exn::get_err) {
-                Ok(value) => print(&value, &mut printed)?,
-                Err(Ok(error)) => return Err(failed(bare(&error.into_val()))),
-                Err(Err(halt)) => match halt.get_halt() {
-                    Ok(status) if status != 0 => {
-                        return Err(failed(format!("it halted with status {status}")));
-                    }
-                    _ => break,
-                },
-            }
-            if printed.len() > MAX_MESSAGE {
-                return Err(failed("its output is past the limit of 256 MiB".into()));
-            }
-            // After Ctrl-C a batch still filters the lines of its last calls, so only a long output is cut.
-            if printed.len() > 1 << 20 && interrupt::happened() {
-                return Err(failed("it was interrupted".into()));
-            }
-        }
-        Ok(printed)
+        let input = parse(json).map_err(failed)?;
+        let printed = guarded(&self.0.lut, |context| print_all(self.0.id.run((context, input))));
+        printed.unwrap_or_else(|cause| Err(failed(cause.into())))
     }
 }
 
+fn print_all(outputs: jaq_core::ValXs<'_, Val>) -> Result<String> {
+    let mut printed = String::new();
+    for output in outputs {
+        match output.map_err(Exn::get_err) {
+            Ok(value) => print(&value, &mut printed)?,
+            Err(Ok(error)) => return Err(failed(bare(&error.into_val()))),
+            Err(Err(halt)) => match halt.get_halt() {
+                Ok(status) if status != 0 => return Err(failed(format!("it halted with status {status}"))),
+                _ => break,
+            },
+        }
+        if printed.len() > MAX_MESSAGE {
+            return Err(failed("its output is past the limit of 256 MiB".into()));
+        }
+        // A built-in source, such as `range`, takes no steps that the guard could count.
+        if printed.len() > 1 << 20 && interrupt::happened() {
+            return Err(failed("it was interrupted".into()));
+        }
+    }
+    Ok(printed)
+}
+
 /// jaq's functions without `env`, which holds secrets, and with ours in place of three.
-fn functions() -> impl Iterator<Item = Fun<Data>> {
+fn functions() -> impl Iterator<Item = Fun<Guarded>> {
     fn show<'a>(value: &Val) -> jaq_core::ValXs<'a, Val> {
         report::note(&bare(value));
         Box::new(std::iter::empty())
     }
 
     let own = [
-        run::<Data>(("fromjson", v(0), |(_, value)| {
+        run::<Guarded>(("fromjson", v(0), |(_, value)| {
             let parsed = match value {
                 Val::TStr(_) => parse(&bare(&value)),
                 _ => Err(format!("{value} is not a string")),
             };
             bome(parsed.map_err(jaq_core::Error::str))
         })),
-        run::<Data>(("debug_empty", v(0), |(_, value)| show(&value))),
-        run::<Data>(("stderr_empty", v(0), |(_, value)| show(&value))),
+        run::<Guarded>(("debug_empty", v(0), |(_, value)| show(&value))),
+        run::<Guarded>(("stderr_empty", v(0), |(_, value)| show(&value))),
     ];
     let theirs = jaq_core::funs().chain(jaq_std::funs()).chain(jaq_json::funs());
     theirs
