@@ -2,6 +2,8 @@
 
 #![cfg_attr(all(static_glibc, not(test)), no_main)]
 
+#[cfg(target_os = "linux")]
+mod allocator;
 mod commands;
 mod example;
 mod grammar;
