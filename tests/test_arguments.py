@@ -146,6 +146,9 @@ REFUSED = [
     ("put --args [1]", "invalid_json", "object"),
     ("put count:=five", "invalid_json", "count"),
     ("""put tags='["a"'""", "invalid_json", "tags"),
+    ("put tags=[a,b]", "invalid_json", "quotes"),
+    ("put tags[]=a", "unknown_argument", "repeat tags="),
+    ("put count?=1", "unknown_argument", "without the ?"),
     ("run command=ls --timeout 5", "ambiguous_flag", "timeout="),
     ("""run --args '["a"]'""", "ambiguous_flag", "args="),
 ]

@@ -66,6 +66,10 @@ impl Conversion<'_> {
                     items.extend(listed.into_iter().map(str::to_owned));
                 }
                 None if was_meant_as_array(bare) => return self.written(bare, shape),
+                // What a shell leaves of `["a"]`. As one item it would be a name that nothing has.
+                None if self.validate && texts.len() == 1 && bare.starts_with('[') && bare.ends_with(']') => {
+                    return Err(refusal::unquoted_array(self.path, bare));
+                }
                 None => items.push(inner.value(text, &item)?),
             }
         }

@@ -22,6 +22,15 @@ pub(super) fn not_json(path: &str, cause: &serde_json::Error) -> Error {
     Error::usage("invalid_json", format!("the value of {path} is not valid JSON: {cause}"))
 }
 
+pub(super) fn unquoted_array(path: &str, written: &str) -> Error {
+    let written = json::quote(&text::clip(written, 80));
+    let message = format!(
+        "the value of {path}, {written}, is not a JSON array; a shell drops its quotes unless you write \
+         {path}='[\"a\",\"b\"]', which is also the way to give an item that has brackets"
+    );
+    Error::usage("invalid_json", message)
+}
+
 pub(super) fn too_deep() -> Error {
     Error::usage("too_deep", format!("the arguments nest deeper than {} levels", json::MAX_DEPTH))
 }
@@ -33,7 +42,12 @@ pub(super) fn unknown_name(path: &str, name: &str, parent: &Shape) -> Error {
     let near: Vec<_> =
         text::near(head, names.iter().copied()).iter().map(|near| member_path(path, near)).collect();
     let hint = match near.first() {
-        Some(nearest) if names.contains(&head) => format!("; give {nearest} as one value"),
+        Some(nearest) if names.contains(&head) => {
+            format!("; give {nearest} as one value, or repeat {nearest}= for a list")
+        }
+        Some(nearest) if name.ends_with('?') => {
+            format!("; write {nearest}, without the ? that marks it optional")
+        }
         Some(nearest) => format!("; did you mean {nearest}?"),
         None if path.is_empty() || names.is_empty() => String::new(),
         None => format!("; {path} has {}", names[..names.len().min(LISTED)].join(", ")),
