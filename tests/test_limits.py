@@ -1,5 +1,6 @@
 """Input past a stated limit gets a clear refusal, within a cap on memory."""
 
+import json
 import resource
 
 import pytest
@@ -96,3 +97,18 @@ def test_endless_input_rounds_are_refused(mcall):
 def test_an_endless_line_on_stderr_costs_no_memory(mcall):
     mcall.scripted(faults=[fault("tools/call", ("stderr", "x" * 65536, 20000), "run", "reply")])
     mcall("s", "echo", "message=hi", timeout=120).prints("hi\n")
+
+
+def test_a_wrapped_list_is_compared_with_its_text_in_little_memory(mcall):
+    rows = json.dumps([{"a": 1}] * 1_500_000)
+    result = f'{{"content":[{{"type":"text","text":{json.dumps(rows)}}}],"structuredContent":{{"result":{rows}}}}}'
+    mcall.scripted(results={"count": result})
+    mcall("call", "s", "count", "--json", timeout=120).prints(rows + "\n")
+
+
+def test_a_description_that_many_parameters_share_is_given_once(mcall):
+    properties = {f"p{number}": {"$ref": "#/$defs/long"} for number in range(50)}
+    schema = {"properties": properties, "$defs": {"long": {"type": "string", "description": "lengthy " * 100}}}
+    mcall.scripted(tools=[{"name": "wide", "inputSchema": schema}])
+    described = mcall("s", "wide").ok().stdout
+    assert (described.count("lengthy"), described.count("as for p0")) == (100, 49)

@@ -195,26 +195,56 @@ pub fn one_line(json: &str) -> Cow<'_, str> {
 
 /// Whether valid JSON nests deeper than [`MAX_DEPTH`].
 pub fn too_deep(json: &str) -> bool {
-    let (bytes, mut at, mut depth) = (json.as_bytes(), 0, 0_usize);
-    while let Some(byte) = bytes.get(at) {
-        at += 1;
-        match byte {
-            b'[' | b'{' if depth == MAX_DEPTH => return true,
-            b'[' | b'{' => depth += 1,
-            b']' | b'}' => depth = depth.saturating_sub(1),
-            b'"' => {
-                while let Some(stop) = bytes.get(at..).and_then(|rest| memchr::memchr2(b'"', b'\\', rest)) {
-                    at += stop + 1;
-                    if bytes[at - 1] == b'"' {
-                        break;
-                    }
-                    at += 1;
-                }
-            }
+    let mut depth = 0_usize;
+    tokens(json).any(|token| {
+        match token {
+            "[" | "{" => depth += 1,
+            "]" | "}" => depth = depth.saturating_sub(1),
             _ => {}
         }
+        depth > MAX_DEPTH
+    })
+}
+
+/// Whether a text spells the same value as valid JSON, in the same order, whatever its blanks and escapes.
+pub fn spells(text: &str, json: &str) -> bool {
+    let is_same = |one: &str, other: &str| {
+        one == other
+            || string(one).is_some_and(|one| Some(one) == string(other))
+            || one.parse::<f64>().is_ok_and(|one| Ok(one) == other.parse())
+    };
+    let mut given = tokens(text);
+    tokens(json).all(|token| given.next().is_some_and(|other| is_same(token, other)))
+        && given.next().is_none()
+}
+
+/// The marks, strings and bare words of JSON.
+fn tokens(mut json: &str) -> impl Iterator<Item = &str> {
+    let is_mark = |byte: &u8| matches!(byte, b'[' | b']' | b'{' | b'}' | b',' | b':');
+    std::iter::from_fn(move || {
+        json = json.trim_ascii_start();
+        let length = match json.as_bytes() {
+            [] => return None,
+            [first, ..] if is_mark(first) => 1,
+            bytes @ [b'"', ..] => string_length(bytes),
+            bytes => bytes.iter().take_while(|byte| !is_mark(byte) && !byte.is_ascii_whitespace()).count(),
+        };
+        let token;
+        (token, json) = json.split_at(length);
+        Some(token)
+    })
+}
+
+/// With both quotes. One that is not closed runs to the end.
+fn string_length(bytes: &[u8]) -> usize {
+    let mut at = 1;
+    while let Some(stop) = bytes.get(at..).and_then(|rest| memchr::memchr2(b'"', b'\\', rest)) {
+        if bytes[at + stop] == b'"' {
+            return at + stop + 1;
+        }
+        at += stop + 2;
     }
-    false
+    bytes.len()
 }
 
 #[cfg(test)]
@@ -238,6 +268,15 @@ mod tests {
     #[test]
     fn one_line_keeps_blanks_inside_strings() {
         assert_eq!(one_line("{\r\n  \"a\": \" x \\n\"\r\n}"), r#"{"a": " x \n"}"#);
+    }
+
+    #[test]
+    fn a_spelling_may_differ_in_blanks_and_escapes_only() {
+        assert!(spells("[ {\"é\" : 1e2},\n true ]", r#"[{"\u00e9":100.0},true]"#));
+        for other in [r#"[{"é":101},true]"#, r#"[{"é":100},true] 1"#, r#"[{"é":100}]"#, r#"[{"é"#, "\"\\é"]
+        {
+            assert!(!spells(other, r#"[{"é":100},true]"#), "{other}");
+        }
     }
 
     #[test]

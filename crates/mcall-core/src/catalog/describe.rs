@@ -9,6 +9,7 @@ use super::{Schema, Tool, prose};
 use crate::json::{self, Members};
 
 const MAX_LEVELS: usize = 24;
+const LONG_DESCRIPTION: usize = 300;
 /// Members get lines of their own, so they are not shown in the type too.
 const PARAMETER: Detail = Detail { choices: usize::MAX, members: 0 };
 const RESULT: Detail = Detail { choices: 60, members: 1200 };
@@ -58,11 +59,29 @@ struct Outline {
     text: String,
     /// Where each object was spelled out. It is spelled out once, which also ends cycles.
     shown: HashMap<Identity, String>,
+    /// Whose line gave each long description, by its place in the schema: many parameters may refer to one.
+    told: HashMap<*const u8, String>,
 }
 
 impl Outline {
     fn line(&mut self, level: usize, line: &str) {
         self.text.extend(std::iter::repeat_n("  ", level).chain([line, "\n"]));
+    }
+
+    /// `limit?:integer (default 10, max 100) - How many to return`
+    fn parameter(&mut self, level: usize, name: &str, required: bool, shape: &Shape) {
+        let written = description(shape);
+        let about = match self.told.entry(written.as_ptr()) {
+            Entry::Occupied(first) => format!("as for {}", first.get()),
+            Entry::Vacant(place) => {
+                if written.len() > LONG_DESCRIPTION {
+                    place.insert(prose::label(name).into());
+                }
+                prose::one_line(&json::string(written).unwrap_or_default())
+            }
+        };
+        let dash = if about.is_empty() { "" } else { " - " };
+        self.line(level, &[&summary(name, required, shape), dash, &about].concat());
     }
 
     fn object(&mut self, shape: &Shape, owner: &str, level: usize) {
@@ -106,7 +125,7 @@ impl Outline {
 
     fn member(&mut self, parent: &Shape, (name, required): (&str, bool), level: usize) {
         let shape = parent.property(name);
-        self.line(level, &summary(name, required, &shape));
+        self.parameter(level, name, required, &shape);
         self.inside(&shape, name, level + 1);
     }
 
@@ -117,7 +136,7 @@ impl Outline {
             self.object(&shape, owner, level);
             let values = shape.other();
             if level <= MAX_LEVELS && shape.types().has(Types::OBJECT) && values.types() != Types::ANY {
-                self.line(level, &summary("*", true, &values));
+                self.parameter(level, "*", true, &values);
                 self.object(&values, owner, level + 1);
             }
             shape = shape.item();
@@ -126,28 +145,31 @@ impl Outline {
 }
 
 /// What must match for two variants to share a parameter: its line, its members and its items' members.
-type Likeness = (String, Identity, Identity);
+type Likeness<'a> = (String, &'a str, Identity, Identity);
 
-fn outlined<'a>(variant: &Shape<'a>) -> Vec<((&'a str, bool), Likeness)> {
+fn outlined<'a>(variant: &Shape<'a>) -> Vec<((&'a str, bool), Likeness<'a>)> {
     let keyed = |(name, required)| {
         let shape = variant.property(name);
-        ((name, required), (summary(name, required, &shape), shape.identity(), shape.item().identity()))
+        (
+            (name, required),
+            (summary(name, required, &shape), description(&shape), shape.identity(), shape.item().identity()),
+        )
     };
     variant.parameters().into_iter().map(keyed).collect()
 }
 
-/// `limit?:integer (default 10, max 100) - How many to return`
 fn summary(name: &str, required: bool, shape: &Shape) -> String {
     let mut line = signature::parameter(name, required, shape, PARAMETER);
     let facts = facts(shape);
     if !facts.is_empty() {
         line.extend([" (", &facts.join(", "), ")"]);
     }
-    let description = shape.note("description").or_else(|| shape.item().note("description"));
-    match prose::one_line(&description.and_then(json::string).unwrap_or_default()) {
-        description if description.is_empty() => line,
-        description => line + " - " + &description,
-    }
+    line
+}
+
+/// As JSON text.
+fn description<'a>(shape: &Shape<'a>) -> &'a str {
+    shape.note("description").or_else(|| shape.item().note("description")).unwrap_or_default()
 }
 
 fn facts(shape: &Shape) -> Vec<String> {

@@ -11,7 +11,7 @@ use crate::{Caller, Result};
 
 pub enum Block<'a> {
     Text(Text<'a>),
-    Binary(Binary<'a>),
+    Binary(Box<Binary<'a>>),
     /// A `resource_link`, as JSON text.
     Link(&'a str),
     /// A block of a type that mcall does not know, or a malformed one, as JSON text.
@@ -50,10 +50,6 @@ impl<'a> Block<'a> {
             _ => None,
         };
         known.unwrap_or(Self::Other(json))
-    }
-
-    pub(super) fn of_text(block: &Members<'a>) -> Option<Self> {
-        text(block).filter(|_| block.get("type") == Some(r#""text""#))
     }
 
     pub(super) fn of_resource(json: &'a str) -> Self {
@@ -100,15 +96,15 @@ fn binary<'a>(kind: Cow<'a, str>, block: &Members<'a>, member: &str) -> Option<B
     let encoded = block.string(member)?;
     // Servers also send it in lines, in the URL-safe alphabet, or as a data URL.
     let tidied = || {
-        encoded
-            .rsplit(',')
-            .next()
-            .unwrap_or_default()
-            .replace(['\n', '\r'], "")
-            .replace('-', "+")
-            .replace('_', "/")
+        let standard = |byte| match byte {
+            b'-' => Some(b'+'),
+            b'_' => Some(b'/'),
+            b'\n' | b'\r' => None,
+            other => Some(other),
+        };
+        encoded.rsplit(',').next().unwrap_or_default().bytes().filter_map(standard).collect::<Vec<_>>()
     };
     let bytes = base64.decode(&*encoded).or_else(|_| base64.decode(tidied())).ok()?;
     let mime_type = block.string("mimeType").unwrap_or("application/octet-stream".into());
-    Some(Block::Binary(Binary { kind, mime_type, bytes }))
+    Some(Block::Binary(Box::new(Binary { kind, mime_type, bytes })))
 }

@@ -12,6 +12,8 @@ use serde_json::value::RawValue;
 use crate::json::Members;
 use crate::{Error, Kind};
 
+const KNOWN_MEMBERS: &str = "content contents messages structuredContent isError resultType _meta";
+
 /// The result of a call, a read or a prompt.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Outcome {
@@ -45,22 +47,25 @@ impl Outcome {
         #[serde(rename_all = "camelCase")]
         struct Usual<'a> {
             #[serde(borrow)]
-            content: Vec<Members<'a>>,
+            content: Vec<UsualBlock<'a>>,
             #[serde(borrow)]
             structured_content: Option<&'a RawValue>,
             #[serde(default)]
             is_error: bool,
         }
 
+        #[derive(Deserialize)]
+        struct UsualBlock<'a> {
+            r#type: &'a str,
+            #[serde(borrow)]
+            text: &'a RawValue,
+        }
+
         let usual: Usual<'_> =
             serde_json::from_str(&self.json).ok().filter(|_| self.json.starts_with('{'))?;
-        Some(Parts {
-            blocks: usual
-                .content
-                .iter()
-                .map(Block::of_text)
-                .collect::<Option<_>>()
-                .filter(|blocks: &Vec<_>| !blocks.is_empty())?,
+        let is_text = |block: &UsualBlock| block.r#type == "text" && block.text.get().starts_with('"');
+        (!usual.content.is_empty() && usual.content.iter().all(is_text)).then(|| Parts {
+            blocks: usual.content.into_iter().map(|block| Block::Text(Text(block.text.get()))).collect(),
             roles: Vec::new(),
             structured: usual.structured_content.map(RawValue::get),
             is_error: usual.is_error,
@@ -80,10 +85,12 @@ impl Outcome {
         }
         // A result in no known shape is still the user's data.
         let names = || result.0.iter().map(|(name, _)| &**name);
-        let is_foreign = !names().any(|name| matches!(name, "content" | "contents" | "messages"))
-            && (names()
-                .any(|name| !matches!(name, "isError" | "resultType" | "_meta" | "structuredContent"))
-                || !self.json.starts_with(['{', 'n']));
+        let has_list = names().any(|name| matches!(name, "content" | "contents" | "messages"));
+        let is_known = |name: &str| match name {
+            "description" | "ttlMs" | "cacheScope" => has_list,
+            _ => KNOWN_MEMBERS.split(' ').any(|known| known == name),
+        };
+        let is_foreign = blocks.is_empty() && (!names().all(is_known) || !self.json.starts_with(['{', 'n']));
         Parts {
             blocks,
             roles,

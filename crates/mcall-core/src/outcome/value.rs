@@ -49,9 +49,7 @@ impl<'a> Parts<'a> {
             let Block::Text(text) = block else { return false };
             text.0 == value || {
                 let text = text.get();
-                json::string(value).is_some_and(|string| string == text)
-                    || json::tree(value)
-                        .is_ok_and(|value| json::tree(&text).is_ok_and(|spelt| spelt == value))
+                json::string(value).is_some_and(|string| string == text) || json::spells(&text, value)
             }
         };
         matches!(&self.blocks[..], [only] if spells(only, value))
