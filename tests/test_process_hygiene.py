@@ -136,3 +136,12 @@ def test_old_saved_blocks_expire(mcall, mode):
     os.utime(old, (long_ago, long_ago))
     save("CCCC")
     assert recent.exists() and not old.exists()
+
+
+def test_an_orphan_in_a_group_of_its_own_goes_with_its_server(mcall, mode):
+    server = mcall.scripted(None)
+    script = f"(set -m; sleep 1000 &); exec {server.command_line}"
+    mcall.configure(s={"command": "bash", "args": ["-c", script]})
+    mcall("s", "echo", "message=hi").ok()
+    mcall("daemon", "stop").ok()
+    assert others(mcall) == []

@@ -20,7 +20,7 @@ pub struct Tree {
     ended: bool,
 }
 
-/// A note on disk that lets a later daemon end a tree whose owner was killed.
+/// A note on disk that lets a later daemon end a tree whose owner was killed. Other builds read it too.
 #[derive(serde::Serialize, serde::Deserialize)]
 struct Record {
     boot: String,
@@ -59,24 +59,23 @@ impl Tree {
         let processes = census::find(std::process::id().cast_signed()).zip(census::find(self.id));
         let Some((owner, leader)) = processes else { return };
         let path = ledger.join(format!("{}-{}", leader.id, leader.started));
-        let record =
-            postcard::to_stdvec(&Record { boot: census::boot(), owner, leader }).expect("plain data");
+        let record = serde_json::to_vec(&Record { boot: census::boot(), owner, leader }).expect("plain data");
         self.record = storage::save_disposable(&path, &record).is_ok().then_some(path);
     }
 
     /// Calls `ask`, which should make the child leave, then sends TERM and KILL to what remains, `grace` apart.
     pub async fn end(&mut self, grace: Duration, ask: impl Future<Output = ()>) -> Option<ExitStatus> {
-        // Taken first: once the leader has gone, only their session links its descendants to it.
+        // Taken first: once the leader has gone, nothing links it to descendants that have left its session.
         let mut family = census::family(self.id);
-        if family.is_empty() {
-            family.extend(census::in_session(self.id).iter().flat_map(|member| census::family(member.id)));
-        }
         let leaves = async {
             ask.await;
             self.child.wait().await
         };
         let _ = timeout(grace, leaves).await;
         for signal in [libc::SIGTERM, libc::SIGKILL] {
+            family.extend(census::in_session(self.id).iter().flat_map(|member| census::family(member.id)));
+            family.sort_by_key(|member| member.id);
+            family.dedup();
             let deadline = Instant::now() + grace;
             let mut remains = self.signal(&family, signal);
             while remains && Instant::now() < deadline {
@@ -125,7 +124,7 @@ fn kill(target: i32, signal: i32) -> bool {
 /// Kills what is left of the trees in `ledger` whose owners died without ending them.
 pub fn reap_orphans(ledger: &Path) {
     for path in fs::read_dir(ledger).into_iter().flatten().flatten().map(|entry| entry.path()) {
-        let record = fs::read(&path).ok().and_then(|bytes| postcard::from_bytes::<Record>(&bytes).ok());
+        let record = fs::read(&path).ok().and_then(|bytes| serde_json::from_slice::<Record>(&bytes).ok());
         let Some(Record { boot, owner, leader }) = record else { continue };
         if boot == census::boot() {
             if owner.is_running() {
@@ -169,6 +168,8 @@ pub async fn asked_to_end() -> io::Result<()> {
     use tokio::signal::unix::{SignalKind, signal};
     let (mut terminate, mut interrupt) = (signal(SignalKind::terminate())?, signal(SignalKind::interrupt())?);
     let mut hang_up = signal(SignalKind::hangup())?;
+    // Past the limit on a file's size, the write should fail and the process go on.
+    let _file_too_large = signal(SignalKind::from_raw(libc::SIGXFSZ))?;
     tokio::select! {
         _ = terminate.recv() => Ok(()),
         _ = interrupt.recv() => Ok(()),

@@ -10,13 +10,13 @@ use super::Process;
 pub fn find(id: i32) -> Option<Process> {
     let size = size_of::<libc::proc_bsdinfo>() as c_int;
     // SAFETY: a zeroed `proc_bsdinfo` is valid, and the size is its own.
-    let (facts, filled, session) = unsafe {
+    let (facts, filled) = unsafe {
         let mut facts: libc::proc_bsdinfo = std::mem::zeroed();
         let filled = libc::proc_pidinfo(id, libc::PROC_PIDTBSDINFO, 0, (&raw mut facts).cast(), size);
-        (facts, filled, libc::getsid(id))
+        (facts, filled)
     };
     let started = facts.pbi_start_tvsec * 1_000_000 + facts.pbi_start_tvusec;
-    (filled == size && facts.pbi_status != libc::SZOMB).then_some(Process { id, started, session })
+    (filled == size && facts.pbi_status != libc::SZOMB).then_some(Process { id, started })
 }
 
 pub fn children(parent: i32) -> Vec<i32> {

@@ -16,7 +16,6 @@ pub use source::{boot, find, listens_on};
 pub struct Process {
     pub id: i32,
     pub started: u64,
-    pub session: i32,
 }
 
 impl Process {
@@ -37,5 +36,7 @@ pub fn family(root: i32) -> Vec<Process> {
 }
 
 pub fn in_session(session: i32) -> Vec<Process> {
-    source::all().into_iter().flat_map(find).filter(|process| process.session == session).collect()
+    // SAFETY: takes no pointers.
+    let is_member = |id: &i32| unsafe { libc::getsid(*id) } == session;
+    source::all().into_iter().filter(is_member).flat_map(find).collect()
 }

@@ -10,8 +10,8 @@ pub fn find(id: i32) -> Option<Process> {
     // The name, in parentheses, may hold anything.
     let after_name = str::from_utf8(&stat[memchr::memrchr(b')', &stat)? + 1..]).ok()?;
     let fields: Vec<_> = after_name.split_whitespace().collect();
-    let (session, started) = (fields.get(3)?.parse().ok()?, fields.get(19)?.parse().ok()?);
-    (fields[0] != "Z").then_some(Process { id, started, session })
+    let started = fields.get(19)?.parse().ok()?;
+    (fields[0] != "Z").then_some(Process { id, started })
 }
 
 pub fn children(parent: i32) -> Vec<i32> {
