@@ -139,7 +139,7 @@ class MCPClient:
     ) -> list[Any]:
         """Makes `(tool, arguments)` calls side by side. The results are in order; a failed call's is its `Error`."""
         driver, options = self._driver(), self._options(options)
-        requests = [self._target.call(tool, arguments, options.get("timeout"), retry) for tool, arguments in calls]
+        requests = [self._target.call(*_pair(call), options.get("timeout"), retry) for call in calls]
         shape = operations.call_result(driver, parse_json)
         return driver.run(operations.perform_many, requests, options, shape, concurrency)
 
@@ -208,7 +208,15 @@ def _running_loop() -> object:
     return sys.modules["asyncio"]._get_running_loop()
 
 
+def _pair(call: Any) -> tuple[str, Arguments | None]:
+    if isinstance(call, str | dict) or len(call) != 2:
+        raise TypeError(f"each of the calls must be a (tool, arguments) pair, not {call!r:.80}")
+    tool, arguments = call
+    return tool, arguments
+
+
 def _known(options: Any) -> Options:
     if unknown := options.keys() - _OPTIONS:
-        raise TypeError(f"unexpected keyword argument {min(unknown)!r}; a tool's arguments go in a dict")
+        known = ", ".join(sorted(_OPTIONS))
+        raise TypeError(f"unexpected keyword argument {min(unknown)!r}; use {known}, or a dict for the tool's own")
     return options  # type: ignore[no-any-return]

@@ -199,7 +199,7 @@ else:
 class CallToolResult(_Result):
     """The result of a call that succeeded. One that failed raises `ToolError`."""
 
-    is_error = False
+    is_error = isError = False  # noqa: N815 (the official SDK's spelling)
 
     @cached_property
     def content(self) -> list[Block]:
@@ -213,6 +213,10 @@ class CallToolResult(_Result):
     @cached_property
     def structured_content(self) -> Any:
         return loads(self._outcome.structured() or "null")
+
+    @property
+    def structuredContent(self) -> Any:  # noqa: N802 (the official SDK's spelling)
+        return self.structured_content
 
     @cached_property
     def data(self) -> Any:

@@ -103,3 +103,9 @@ def test_mistaken_options(server):
     with pytest.raises(api.UsageError, match="concurrency"):
         api.call_many("s", [("mirror", {})], concurrency=0)
     assert server.pids == []
+
+
+@pytest.mark.parametrize("call", ["greet", {"tool": "greet", "arguments": {}}, ("greet",)])
+def test_call_many_asks_for_pairs(server, call):
+    with pytest.raises(TypeError, match="pair"):
+        api.call_many("s", [call])

@@ -26,7 +26,12 @@ pub fn object(value: &Bound<'_, PyAny>, name: &str) -> PyResult<String> {
     let mut encoder = Encoder(Vec::with_capacity(256));
     let cause = match encoder.value(value, 0) {
         Ok(()) if encoder.0.starts_with(b"{") => return Ok(String::from_utf8(encoder.0)?),
-        Ok(()) => format!("{name} must be a dict, not {}", value.get_type().name()?),
+        Ok(()) => {
+            let message =
+                format!("{name} must be a dict, not {}; nothing was sent", value.get_type().name()?);
+            let next_step = r#"write {"name": value}, or json.loads(text) for JSON text"#;
+            return Err(raise(value.py(), &Error::usage("not_json", message).suggest(next_step)));
+        }
         Err(Refusal::Value(cause, steps)) => {
             format!("{name}{} {cause}", steps.into_iter().rev().collect::<String>())
         }
