@@ -254,3 +254,34 @@ def test_doctor_gives_each_fault_its_fix(mcall):
     }
     assert all(check["fix"] for check in faults.values())
     assert (faults["pending"]["fix"], "UNSET" in faults["unset"]["fix"]) == ("mcall trust pending", True)
+
+
+def test_add_finds_the_command_and_its_script(mcall):
+    script = mcall.write("server.js", "")
+    mcall("add", "s", "--stdio", "--", "node", "server.js", ".").ok()
+    assert stored(mcall.config_file)["s"] == {"command": "node", "args": [str(script), "."]}
+    mcall("doctor").ok()
+    script.unlink()
+    assert 'server.js" is missing' in mcall("doctor").stdout
+
+
+@pytest.mark.parametrize(
+    ("words", "fact"),
+    [
+        (["--stdio", "KEY=1 server"], "-e KEY=VALUE"),
+        (["http://127.0.0.1:1/", "--bearer", ""], "empty"),
+        (["/usr/bin/server"], "--stdio"),
+    ],
+)
+def test_add_refuses_an_entry_that_cannot_work(mcall, words, fact):
+    mcall("add", "s", *words).fails(1, fact)
+    assert not mcall.config_file.exists()
+
+
+def test_add_warns_of_its_own_flag_after_the_command(mcall):
+    assert "-e follows the command" in mcall("add", "s", "--stdio", "server", "-e", "KEY=1").ok().stderr
+    assert mcall("add", "t", "--stdio", "docker", "run", "-e", "KEY=1", "image").ok().stderr == ""
+
+
+def test_a_bare_entry_is_not_passed_over(mcall):
+    mcall("-c", mcall.write("pasted.json", {"command": "server"})).fails(1, "mcpServers")

@@ -263,3 +263,15 @@ def test_calls_that_meet_a_leaving_daemon_all_succeed(mcall):
         time.sleep(0.08 + number % 5 * 0.01)
         assert mcall("s", "write", f"id={number}", env={"MCP_DAEMON_TIMEOUT": 0.1}).ok().stdout == f"wrote {number}\n"
     assert len(server.executions) == 25
+
+
+def test_an_interrupt_does_not_wait_for_a_hung_daemon(mcall, server):
+    pid = mcall.daemon()["pid"]
+    call = mcall.start("s", "write", "id=1", "seconds=1000")
+    wait_until(lambda: len(server.executions) == 2)
+    os.kill(pid, signal.SIGSTOP)
+    try:
+        call.send_signal(signal.SIGINT)
+        call.finish().fails(130)
+    finally:
+        os.kill(pid, signal.SIGCONT)

@@ -206,3 +206,10 @@ def test_a_keyring_that_hangs_gives_way_to_the_file(mcall):
     log_in(mcall, env={"PATH": f"{tool.parent}:{mcall.env['PATH']}", "DBUS_SESSION_BUS_ADDRESS": "unused"})
     assert (mcall.cwd / "asked").exists()
     mcall(*WHOAMI).prints("user-1\n")
+
+
+def test_removing_an_entry_ends_its_login(mcall):
+    _, provider = protect(mcall)
+    log_in(mcall)
+    mcall("remove", "s").ok()
+    assert not provider.refresh and not list((mcall.state / "logins").glob("*.json"))

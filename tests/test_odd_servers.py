@@ -1,6 +1,7 @@
 """Servers and shells whose habits could make a call run twice, run unasked, or lose its result."""
 
 import json
+import os
 import signal
 import subprocess
 
@@ -23,25 +24,6 @@ def test_a_missing_value_does_not_swallow_a_flag_that_holds_the_call_back(mcall,
     server = mcall.scripted()
     mcall("s", "echo", "--message", flag).fails(1, f"message={flag}")
     assert server.executions == []
-
-
-def test_a_404_that_answers_the_call_is_no_expired_session(mcall):
-    answer = json.dumps({"jsonrpc": "2.0", "id": 4, "error": {"code": -32602, "message": "no such record"}})
-    faults = [fault("tools/call", "run", ("status", 404, {}, answer))]
-    server = mcall.scripted(transport="http", era="legacy", faults=faults)
-    mcall("s", "write", "id=1").fails(2, "no such record")
-    assert len(server.executions) == 1
-
-
-def test_a_400_runs_nothing_twice_and_keeps_the_session(mcall):
-    faults = [
-        fault("tools/call", "run", ("status", 400, {}, '{"error":"row 2"}'), times=1),
-        fault("ping", ("status", 400, {}, "")),
-    ]
-    server = mcall.scripted(transport="http", era="legacy", faults=faults)
-    mcall("s", "write", "id=1").fails(2, "row 2")
-    mcall("s", "write", "id=2").ok()
-    assert (len(server.executions), len(server.received("initialize"))) == (2, 1)
 
 
 @pytest.mark.parametrize("code", [-32020, -32022])
@@ -102,14 +84,8 @@ def test_the_command_takes_over_when_the_url_goes_down(mcall):
     assert len(local.executions) == 1
 
 
-def test_a_token_that_a_refusal_quotes_is_masked(mcall):
-    refusal = fault("tools/call", ("status", 403, {}, '{"error":"token sekrit123456789 may not write"}'))
-    mcall.scripted(transport="http", entry={"headers": {"Authorization": "Bearer sekrit123456789"}}, faults=[refusal])
-    assert "sekrit" not in mcall("s", "write", "id=1").fails(4, "may not write").stderr
-
-
 def test_our_own_request_in_the_servers_output_is_not_answered(mcall):
-    echoed = 'received: {"jsonrpc":"2.0","id":3,"method":"tools/call","params":{}}\n'
+    echoed = 'received: {"jsonrpc":"2.0","id":$ID,"method":"tools/call","params":{}}\n'
     server = mcall.scripted(faults=[fault("tools/call", ("write", echoed), ("sleep", 0.2), "run", "reply")])
     mcall("s", "echo", "message=hi").prints("hi\n")
     assert "does not offer" not in str(server.received())
@@ -151,3 +127,81 @@ def test_an_open_client_finds_a_new_daemon_right_after_a_stop(mcall):
         assert json.loads(batch.stdout.readline())["result"] == 3
         mcall("daemon", "stop").ok()
     batch.finish().ok()
+
+
+def test_our_own_answer_in_the_servers_output_is_no_reply(mcall, mode):
+    echoed = "".join(f'{{"jsonrpc":"2.0","id":{number},"result":{{}}}}\n' for number in range(100))
+    mcall.scripted(faults=[fault("tools/call", ("write", echoed), "run", "reply")])
+    mcall("s", "fail", "message=no").fails(2)
+
+
+@pytest.mark.parametrize("rest", [{}, {"inputRequests": []}, {"inputRequests": {}}])
+def test_a_request_for_no_input_does_not_repeat_the_call(mcall, rest):
+    faults = [fault("tools/call", "run", ("result", {"resultType": "input_required"} | rest))]
+    server = mcall.scripted(era="modern", faults=faults)
+    mcall("s", "write", "id=1").fails(5)
+    assert len(server.executions) == 1
+
+
+@pytest.mark.parametrize(
+    ("line", "code"),
+    [
+        ('working...{"jsonrpc":"2.0","id":$ID,"result":{"x":NaN}}', 5),
+        ('{"jsonrpc":"2.0","id":$ID,"content":[]}', 5),
+        ('{"jsonrpc":"2.0","id":null,"error":{"code":-32600,"message":"Invalid Request"}}', 2),
+    ],
+)
+def test_a_reply_that_is_none_ends_the_wait(mcall, mode, line, code):
+    mcall.scripted(faults=[fault("tools/call", ("write", line + "\n"))])
+    mcall("s", "write", "id=1").fails(code)
+
+
+def test_a_complaint_about_a_notification_fails_no_request(mcall):
+    complaint = '{"jsonrpc":"2.0","id":null,"error":{"code":-32600,"message":"Invalid Request"}}\n'
+    mcall.scripted(era="legacy", faults=[fault("tools/list", ("write", complaint), "run", "reply")])
+    mcall("s", "echo", "message=hi").prints("hi\n")
+
+
+@pytest.mark.parametrize("error", ["false", "{}", '""', "0"])
+def test_an_empty_error_beside_a_result(mcall, error):
+    line = '{"jsonrpc":"2.0","id":$ID,"error":' + error + ',"result":{"content":[{"type":"text","text":"hi"}]}}\n'
+    mcall.scripted(faults=[fault("tools/call", ("write", line))])
+    mcall("s", "write", "id=1").prints("hi\n")
+
+
+def test_data_beside_an_empty_content_is_shown(mcall):
+    mcall.scripted(era="legacy", results={"count": '{"content":[],"toolResult":{"a":1}}'})
+    assert mcall("call", "s", "count", "--json").ok().json["toolResult"] == {"a": 1}
+
+
+def test_a_launcher_may_leave_while_its_child_serves(mcall, mode):
+    server = mcall.scripted(None)
+    mcall.configure(s={"command": "sh", "args": ["-c", f"exec 3<&0; {server.command_line} <&3 &"]})
+    mcall("s", "write", "id=1", "seconds=1").prints("wrote 1\n")
+
+
+def test_a_limit_on_file_size_loses_no_result(mcall):
+    mcall.scripted()
+    mcall("s", "echo", "message=warm").ok()
+    mcall.shell("ulimit -f 0; mcall s echo message=precious -o file").fails(7, "precious")
+
+
+def test_a_certificate_that_is_a_pipe_is_refused(mcall, mode):
+    os.mkfifo(mcall.cwd / "pipe")
+    server = mcall.scripted(None, transport="http")
+    mcall.configure(s={"url": server.url.replace("http:", "https:"), "caFile": str(mcall.cwd / "pipe")})
+    mcall("s").fails(1, "not a regular file")
+
+
+def test_a_call_that_timed_out_before_it_was_written_never_runs(mcall):
+    server = mcall.scripted()
+    mcall("s", "echo", "message=warm").ok()
+    [pid] = server.pids
+    os.kill(pid, signal.SIGSTOP)
+    try:
+        mcall("s", "write", "id=fills the pipe", "padding@-", "--timeout", 1, input="x" * 3_000_000).fails(5)
+        mcall("s", "write", "id=waits", "--timeout", 1).fails(5, "mcall restart s")
+    finally:
+        os.kill(pid, signal.SIGCONT)
+    mcall("s", "write", "id=last").ok()
+    assert "waits" not in [execution["arguments"].get("id") for execution in server.executions]

@@ -3,12 +3,14 @@
 import http.server
 import json
 import os
+import shutil
 import struct
 import threading
+import time
 
 import pytest
 
-from support import tool
+from support import tool, wait_until
 
 WIDTH = 8
 TOPICS = [["umbrella", "forecast"], ["parcel", "courier"]]
@@ -46,8 +48,8 @@ def write_model(mcall, topics=TOPICS):
 
 
 @pytest.fixture
-def server(mcall):
-    mcall.env |= {"MCP_NO_DAEMON": "1", "MCALL_SEARCH_MODEL": "model"}
+def server(mcall, mode):
+    mcall.env["MCALL_SEARCH_MODEL"] = "model"
     write_model(mcall)
     return mcall.scripted(tools=[tool("sky", "The weather forecast."), tool("ship", "Call a courier.")])
 
@@ -70,12 +72,26 @@ def test_each_tool_is_encoded_once_and_an_interrupted_run_resumes(mcall, server)
     [vectors] = (mcall.cache / "vectors").iterdir()
     two = vectors.read_bytes()
     vectors.write_bytes(two[:-5])
+    mcall("daemon", "stop").ok()
     assert found(mcall, "parcel") == ["ship"]
     assert vectors.read_bytes() == two
     server.set(tools=[*server.script["tools"], tool("post", "Hand in a parcel.")])
     mcall("--refresh").ok()
     assert found(mcall, "courier") == ["ship", "post"]
     assert vectors.stat().st_size == len(two) // 2 * 3
+
+
+def test_the_daemon_holds_the_model_until_it_is_idle(mcall):
+    write_model(mcall)
+    mcall.scripted(tools=[tool("sky", "The weather forecast.")])
+    assert found(mcall, "weather") == ["sky"] and mcall.daemon()["model"] is None
+    mcall.env["MCALL_SEARCH_MODEL"] = "model"
+    assert found(mcall, "umbrella") == ["sky"]
+    shutil.rmtree(mcall.cache / "vectors")
+    assert found(mcall, "umbrella") == ["sky"] and not (mcall.cache / "vectors").exists()
+    assert mcall.daemon()["model"] == str(mcall.cwd / "model")
+    found(mcall, "umbrella", env={"MCP_DAEMON_TIMEOUT": 1})
+    wait_until(lambda: not mcall.daemon()["running"] or time.sleep(1))
 
 
 def test_another_model_gets_vectors_of_its_own(mcall, server):

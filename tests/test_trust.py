@@ -214,3 +214,13 @@ def test_damaged_approvals_approve_nothing_and_are_kept(mcall):
         True,
         '{"version": 1, "files": ',
     )
+
+
+def test_a_package_whose_name_looks_like_a_key_is_shown(mcall):
+    project(
+        mcall,
+        a={"command": "npx", "args": ["-y", "sk-tools", "sk-mine"]},
+        b={"command": "b", "args": ["--key", "sk-b"]},
+    )
+    shown = mcall("trust", "--yes").ok().stdout
+    assert '["-y","sk-tools","***"]' in shown and '["--key","***"]' in shown

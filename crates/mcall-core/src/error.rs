@@ -90,6 +90,23 @@ impl Error {
         self
     }
 
+    /// What the failure of an answer means for its call. A refused answer leaves the question open. Otherwise the
+    /// call had begun, so "nothing ran" would be untrue.
+    #[must_use]
+    pub fn of_answer(mut self) -> Self {
+        match self.kind {
+            Kind::Usage if self.refuses_answer() => self.kind = Kind::Question,
+            Kind::Usage | Kind::Unreachable => self.kind = Kind::Unknown,
+            _ => {}
+        }
+        self
+    }
+
+    /// Whether an answer did not fit its form, so that its question is still open.
+    pub fn refuses_answer(&self) -> bool {
+        self.kind == Kind::Usage && self.find_detail("id").is_some()
+    }
+
     /// The JSON text of one detail.
     pub fn find_detail(&self, name: &str) -> Option<&str> {
         self.details.iter().find(|(key, _)| key == name).map(|(_, json)| json.as_str())

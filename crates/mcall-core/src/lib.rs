@@ -17,6 +17,7 @@ pub mod network;
 pub mod outcome;
 pub mod protocol;
 pub mod storage;
+pub mod sync;
 mod system;
 pub mod text;
 pub mod transport;
@@ -24,3 +25,5 @@ pub mod transport;
 pub use caller::Caller;
 pub use client::Client;
 pub use error::{Error, Kind, Result};
+#[cfg(unix)]
+pub use system::socket::await_data;

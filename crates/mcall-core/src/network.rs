@@ -7,7 +7,7 @@ use reqwest::{Certificate, Identity, NoProxy, Proxy, Url};
 
 use crate::caller::Environment;
 use crate::config::Tls;
-use crate::{Error, Kind, Result, storage};
+use crate::{Error, Kind, Result};
 
 /// The caller's variables that decide how a host is reached.
 pub const VARIABLES: [&str; 10] = [
@@ -95,8 +95,7 @@ fn with_certificates(
 }
 
 fn read(path: &Path) -> Result<Vec<u8>> {
-    let text = std::fs::read_to_string(path).map_err(|error| storage::file_error("read", path, &error))?;
-    Ok(text.trim_start_matches('\u{feff}').into())
+    crate::config::read_text(path).map(String::into_bytes)
 }
 
 fn not_pem(path: &Path, expected: &str) -> Error {

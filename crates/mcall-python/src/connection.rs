@@ -3,13 +3,14 @@
 use std::collections::BTreeSet;
 use std::ffi::OsString;
 use std::path::PathBuf;
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError, Weak};
+use std::sync::{Arc, Mutex, Weak};
 
 use mcall_core::client::Ticket;
 use mcall_core::client::search::Search;
 use mcall_core::config::Loader;
 use mcall_core::engine::{self, Event};
-use mcall_core::{Caller, Client};
+use mcall_core::sync::locked;
+use mcall_core::{Caller, Client, Error};
 use pyo3::prelude::*;
 
 use crate::errors::raise;
@@ -165,7 +166,7 @@ impl Connection {
             if locked(&self.abandoned).remove(&ticket) {
                 return Ok(None);
             }
-            event = Event::Done(if is_answer { reply.map_err(request::of_begun_call) } else { reply });
+            event = Event::Done(if is_answer { reply.map_err(Error::of_answer) } else { reply });
         } else if is_abandoned(ticket) {
             return Ok(None);
         }
@@ -193,9 +194,4 @@ pub fn end_engines(py: Python<'_>) {
     };
     let clients: Vec<_> = locked(&CLIENTS).iter().filter_map(own).collect();
     py.detach(|| clients.into_iter().for_each(|client| client.end_engine()));
-}
-
-/// No state here is left half changed by a panic.
-fn locked<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
-    mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }

@@ -3,7 +3,9 @@
 use std::os::fd::{AsRawFd, RawFd};
 use std::os::unix::net::UnixStream;
 use std::sync::Arc;
+use std::time::Duration;
 
+use mcall_core::await_data;
 use mcall_core::client::Ticket;
 use pyo3::prelude::*;
 
@@ -24,7 +26,8 @@ impl Poller {
     fn drain(&self, py: Python<'_>) -> PyResult<Vec<(Ticket, Tagged)>> {
         let mut events = Vec::new();
         // One look at the socket: a server that floods it must not keep the loop from its other work.
-        let mut is_readable = self.socket().is_some_and(|socket| socket.is_readable());
+        let mut is_readable =
+            self.socket().is_some_and(|socket| await_data(&socket.0, Duration::ZERO).is_ok());
         while std::mem::take(&mut is_readable) || self.has_unread() {
             events.extend(self.0.get().receive_any(py)?);
         }
@@ -52,13 +55,5 @@ pub struct Socket(Arc<UnixStream>);
 impl Socket {
     fn fileno(&self) -> RawFd {
         self.0.as_raw_fd()
-    }
-}
-
-impl Socket {
-    fn is_readable(&self) -> bool {
-        let mut watched = libc::pollfd { fd: self.fileno(), events: libc::POLLIN, revents: 0 };
-        // SAFETY: the pointer is to one live `pollfd`.
-        unsafe { libc::poll(&raw mut watched, 1, 0) > 0 }
     }
 }

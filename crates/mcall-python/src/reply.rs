@@ -57,7 +57,7 @@ fn value(py: Python<'_>, reply: Reply) -> PyResult<Py<PyAny>> {
         Reply::Result(outcome) => Outcome(outcome).into_py_any(py),
         Reply::Json(json) => json.into_py_any(py),
         Reply::Catalog(catalog) => tools(catalog.tools).into_py_any(py),
-        Reply::Text(_) | Reply::Task { .. } | Reply::Tool(_) | Reply::Nothing => {
+        Reply::Text(_) | Reply::Task { .. } | Reply::Tool(_) | Reply::Likeness(_) | Reply::Nothing => {
             unreachable!("not a reply to a request that Python makes")
         }
     }

@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use mcall_core::arguments::Argument;
 use mcall_core::engine::{self, Action, Answer, Listing, Options};
-use mcall_core::{Error, Kind, config, text};
+use mcall_core::{Error, config, text};
 use pyo3::prelude::*;
 use pyo3::types::PyString;
 
@@ -101,16 +101,6 @@ impl Request {
     fn barrier() -> Self {
         Self(engine::Request::Status)
     }
-}
-
-/// What the failure of an answer means for its call. That had begun, so "nothing ran" would be untrue.
-pub fn of_begun_call(mut error: Error) -> Error {
-    match error.kind {
-        Kind::Usage if error.find_detail("id").is_some() => error.kind = Kind::Question,
-        Kind::Usage | Kind::Unreachable => error.kind = Kind::Unknown,
-        _ => {}
-    }
-    error
 }
 
 pub fn options(timeout: Given) -> PyResult<Options> {

@@ -23,7 +23,8 @@ def serve(exchange):
         refusal = failure(None, RpcError(-32000, "Bad Request: no session"))
         return exchange.status(400, body=refusal) if message else exchange.status(405)
     if session_id not in exchange.server.sessions:
-        return exchange.status(404, body=failure(None, RpcError(-32001, "Session not found")))
+        code, body = exchange.script.get("unknown_session", [404, failure(None, RpcError(-32001, "Session not found"))])
+        return exchange.status(code, body=body.replace("$ID", json.dumps(message.get("id"))))
     session = exchange.server.sessions[session_id]
     if exchange.command == "DELETE":
         del exchange.server.sessions[session_id]

@@ -92,7 +92,7 @@ class Request:
             steps = self.script.fault(self.method)
             for name, *arguments in otherwise if steps is None else steps:
                 step = getattr(self, f"step_{name}", None) or getattr(self.channel, name)
-                step(*arguments)
+                step(*(each.replace("$ID", compact(self.id)) if isinstance(each, str) else each for each in arguments))
         except (Cancelled, ConnectionError):
             pass
         finally:

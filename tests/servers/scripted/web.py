@@ -107,6 +107,10 @@ class Exchange(BaseHTTPRequestHandler):
         self.rfile.close()
         self.connection.close()
 
+    def forget(self):
+        """Ends every session, as a restart would."""
+        self.server.sessions.clear()
+
     def hang(self):
         while not self.is_closed():
             time.sleep(0.05)

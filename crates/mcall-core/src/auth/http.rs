@@ -1,7 +1,7 @@
 //! Every OAuth request, rmcp's included, goes through the caller's proxies and the entry's certificates.
 
 use std::collections::HashMap;
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
 use http::header::{AUTHORIZATION, HeaderName, LOCATION};
@@ -11,6 +11,7 @@ use rmcp::transport::auth::{
 use url::Url;
 
 use super::account::Account;
+use crate::sync::locked;
 use crate::{Error, Kind, Result, network};
 
 pub type Request = http::Request<Vec<u8>>;
@@ -34,7 +35,7 @@ impl Http {
 
     /// What came of rmcp's last request.
     pub fn take_last(&self) -> Option<Result<Response>> {
-        self.last.lock().unwrap_or_else(PoisonError::into_inner).take()
+        locked(&self.last).take()
     }
 
     /// Refuses an address that would show secrets on the way, or that leads a remote server into this network.
@@ -142,7 +143,7 @@ impl Http {
     }
 
     fn client(&self, url: &Url) -> Result<reqwest::Client> {
-        let mut clients = self.clients.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut clients = locked(&self.clients);
         let kind = (url.scheme() == "https", network::is_loopback(url));
         if let Some(client) = clients.get(&kind) {
             return Ok(client.clone());
@@ -159,7 +160,7 @@ impl OAuthHttpClient for Http {
                 OAuthHttpRedirectPolicy::Follow => self.send_following(request.request).await,
                 _ => self.send(request.request).await,
             };
-            *self.last.lock().unwrap_or_else(PoisonError::into_inner) = Some(outcome.clone());
+            *locked(&self.last) = Some(outcome.clone());
             Ok(outcome?.map(with_login_page))
         })
     }

@@ -3,13 +3,14 @@
 use std::fs::{self, File, TryLockError};
 use std::io::ErrorKind;
 use std::path::PathBuf;
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::{Arc, Mutex};
 use std::time::{Duration, Instant, SystemTime};
 
 use serde::Serialize;
 
 use super::record::Record;
 use crate::json::Members;
+use crate::sync::locked;
 use crate::{Error, Kind, Result, storage};
 
 const VERSION: u32 = 1;
@@ -51,7 +52,7 @@ impl Store {
             #[cfg(unix)]
             inode: std::os::unix::fs::MetadataExt::ino(&metadata),
         };
-        let mut seen = self.seen.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut seen = locked(&self.seen);
         match &*seen {
             Some((known, record)) if *known == stamp => Ok(record.clone()),
             _ => Ok(seen.insert((stamp, Arc::new(self.read()?))).1.clone()),

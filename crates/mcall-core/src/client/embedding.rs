@@ -4,8 +4,9 @@
 
 use std::sync::Arc;
 
+use super::Client;
 use super::link::Link;
-use super::{Client, locked};
+use crate::sync::locked;
 use crate::system::socket::Stream;
 
 impl Client {

@@ -7,9 +7,9 @@ use std::sync::{Arc, Mutex};
 use std::thread::JoinHandle;
 use std::time::Duration;
 
-use super::locked;
 use crate::daemon::wire::{self, Ticket};
 use crate::engine::Event;
+use crate::sync::locked;
 use crate::system::socket::Stream;
 
 /// The longest that one read blocks, so that its caller can look for Ctrl-C.
@@ -179,8 +179,7 @@ impl Drop for Link {
 impl Read for Listening {
     fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
         #[cfg(unix)]
-        let read =
-            crate::system::socket::await_data(&self.stream, TICK).and_then(|()| (&*self.stream).read(buffer));
+        let read = crate::await_data(&self.stream, TICK).and_then(|()| (&*self.stream).read(buffer));
         #[cfg(windows)]
         let read = (&*self.stream).read(buffer);
         match &read {

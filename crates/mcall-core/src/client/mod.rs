@@ -8,7 +8,8 @@ pub mod search;
 
 use std::collections::VecDeque;
 use std::sync::atomic::{AtomicU64, Ordering};
-use std::sync::{Arc, Condvar, Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, Condvar, Mutex, PoisonError};
+use std::time::{Duration, Instant};
 
 use link::Link;
 pub use link::TICK;
@@ -16,7 +17,11 @@ pub use link::TICK;
 pub use crate::daemon::wire::Ticket;
 use crate::daemon::wire::{self, ToEngine};
 use crate::engine::{Event, Reply, Request};
+use crate::sync::locked;
 use crate::{Caller, Error, Kind, Result};
+
+/// Only a daemon that is hung takes this long to confirm a cancellation.
+const CANCEL_PATIENCE: Duration = Duration::from_secs(2);
 
 /// Connects with its first request, and again after the daemon has gone. Threads may share one.
 pub struct Client {
@@ -115,16 +120,20 @@ impl Client {
     }
 
     pub fn wait(&self, ticket: Ticket, observer: &mut dyn Observer) -> Result<Reply> {
-        let mut cancelled = false;
+        let mut cancelled: Option<Instant> = None;
         loop {
             match self.receive(|of| of == ticket) {
                 Some((_, Event::Done(reply))) => return reply,
                 Some((_, event)) => observer.event(event),
                 None => {}
             }
-            if !cancelled && observer.is_interrupted() {
-                cancelled = true;
-                self.cancel(ticket);
+            match cancelled {
+                Some(since) if since.elapsed() > CANCEL_PATIENCE => return Err(Error::interrupted()),
+                None if observer.is_interrupted() => {
+                    cancelled = Some(Instant::now());
+                    self.cancel(ticket);
+                }
+                _ => {}
             }
         }
     }
@@ -190,9 +199,4 @@ impl Inbox {
             }
         }
     }
-}
-
-/// No state here is left half changed by a panic.
-fn locked<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
-    mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }

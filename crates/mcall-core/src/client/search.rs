@@ -6,10 +6,11 @@ use super::catalogs::warn_of;
 use super::{Client, Observer};
 pub use crate::catalog::search::Hit;
 use crate::catalog::search::Searcher;
+use crate::catalog::search::meaning::{self, Comparison};
 use crate::catalog::{Catalog, cache, prose};
 use crate::config::{Loader, Server, Target};
-use crate::engine::{Event, Options};
-use crate::json::Object;
+use crate::engine::{Event, Options, Reply, Request};
+
 use crate::{Error, Kind, Result, storage};
 
 pub const DEFAULT_LIMIT: usize = 5;
@@ -72,14 +73,26 @@ impl Client {
         gathering.sources.retain(|source| !is_left_out(&source.server));
         let searcher = gathering.searcher(search.refresh)?;
         let failures = gathering.failures;
-        let mut progress = |message: &str, done: usize, total: usize| {
-            let params =
-                Object::new().value("progress", &done).value("total", &total).value("message", message);
-            observer.event(Event::Progress(params.finish()));
+        let likeness = self.likeness(&searcher, search.query, observer)?;
+        Ok(Found { hits: searcher.search(search.query, &likeness).take(search.limit).collect(), failures })
+    }
+
+    /// What the caller's sentence model makes of each tool; nothing if there is none.
+    fn likeness(&self, searcher: &Searcher, query: &str, observer: &mut dyn Observer) -> Result<Vec<f32>> {
+        let mut progress = |message: &str, done, total| {
+            observer.event(Event::progress(message, done, total));
             if observer.is_interrupted() { Err(Error::interrupted()) } else { Ok(()) }
         };
-        let hits = searcher.search(&self.caller, search.query, &mut progress)?.take(search.limit).collect();
-        Ok(Found { hits, failures })
+        let Some(model) = meaning::folder(&self.caller, &mut progress)? else { return Ok(Vec::new()) };
+        // An index that has no stamp cannot be told from another.
+        let mut texts = searcher.stamp().is_empty().then(|| searcher.gists());
+        loop {
+            let comparison = Comparison { query: query.into(), stamp: searcher.stamp().into(), texts };
+            match self.request(&Request::Compare { model: model.clone(), comparison }, observer)? {
+                Reply::Likeness(Some(likeness)) => return Ok(likeness),
+                _ => texts = Some(searcher.gists()),
+            }
+        }
     }
 }
 
@@ -187,9 +200,7 @@ impl<'a> Gathering<'a> {
             (&server.name, list_path.file_name(), &policy.allowed, &policy.denied, policy.read_only)
         });
         let name = storage::fingerprint(&(storage::BUILD, identities.collect::<Vec<_>>()));
-        Some((
-            self.client.caller().cache_directory().join("search").join(name),
-            storage::fingerprint(&stamps),
-        ))
+        let stamp = storage::fingerprint(&(&name, stamps));
+        Some((self.client.caller().cache_directory().join("search").join(name), stamp))
     }
 }

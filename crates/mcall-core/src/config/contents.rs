@@ -2,12 +2,10 @@
 
 use std::collections::BTreeMap;
 use std::path::Path;
-use std::sync::Arc;
 
-use indexmap::IndexMap;
 use serde::{Deserialize, Serialize};
 
-use super::definition::Definition;
+use super::definitions::Definitions;
 use super::dialect::{self, Dialect};
 use super::document::{self, Document};
 use super::fields::{self, Fields};
@@ -32,7 +30,7 @@ pub struct Contents {
 
 #[derive(Default, Serialize, Deserialize)]
 pub struct Section {
-    pub entries: IndexMap<String, Arc<Definition>>,
+    pub entries: Definitions,
     /// Servers of this host that are switched off by name.
     pub excluded: Vec<String>,
     /// The same, for the entries of project files alone.
@@ -96,7 +94,7 @@ fn has_stray_servers(json: &str, root: &Members) -> bool {
         dialect::is_server(value) || Members::of(value).0.iter().any(|(_, inner)| dialect::is_server(inner))
     };
     let values = root.0.iter().filter(|(key, _)| key != "enabled").map(|(_, value)| *value);
-    values.chain(json::items(json).unwrap_or_default()).any(holds_server)
+    dialect::is_server(json) || values.chain(json::items(json).unwrap_or_default()).any(holds_server)
 }
 
 /// The dialect of a file that the caller named: the host whose file name it has, else whose root key.
@@ -148,23 +146,23 @@ impl<'a> Reader<'a> {
         };
         let tools =
             if self.dialect.host.has(hosts::TOOLS_MAP) { root.object("tools") } else { Members::default() };
-        let mut section = switches(self.path, root);
-        for (name, value) in members.0.iter().filter(|(_, value)| !self.dialect.is_internal(value)) {
+        let launchable = members.0.iter().filter(|(_, value)| !self.dialect.is_internal(value));
+        let entries = launchable.map(|(name, value)| {
             let mut definition = self.dialect.read(value, self.document.line(name, value));
             if let Ok(settings) = &mut definition.settings {
                 settings.denied.extend(denied_tools(name, &tools));
             }
-            section.entries.insert(name.to_string(), Arc::new(definition));
-        }
-        Ok(section)
+            (&**name, definition)
+        });
+        Ok(Section { entries: entries.collect(), ..switches(self.path, root) })
     }
 
     /// Only the projects that say something of servers: the rest of that file runs to megabytes.
     fn projects(&self, root: &Members<'a>) -> BTreeMap<String, Section> {
         let sections = root.object("projects").0.into_iter().filter_map(|(directory, json)| {
             let section = self.section(json, &Members::of(json), false).ok()?;
-            let size = section.entries.len() + section.excluded.len() + section.excluded_from_projects.len();
-            (size > 0).then(|| (project_key(&directory), section))
+            let switched = section.excluded.len() + section.excluded_from_projects.len();
+            (switched > 0 || !section.entries.is_empty()).then(|| (project_key(&directory), section))
         });
         sections.collect()
     }
@@ -195,7 +193,7 @@ fn switches(path: &Path, root: &Members) -> Section {
         excluded.extend(root.0.iter().filter(|(_, state)| is_off(state)).map(|(name, _)| name.to_string()));
     }
     Section {
-        entries: IndexMap::new(),
+        entries: Definitions::default(),
         excluded,
         excluded_from_projects: names(root, "disabledMcpjsonServers"),
         allowed: names(&policy, "allowed"),

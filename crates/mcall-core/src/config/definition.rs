@@ -24,7 +24,7 @@ pub struct Definition {
 
 #[derive(Default, Serialize, Deserialize)]
 pub struct Settings {
-    pub remote: Option<RemoteSettings>,
+    pub remote: Option<Box<RemoteSettings>>,
     pub command: Option<String>,
     /// Whether `command` may hold its own arguments.
     pub is_command_line: bool,

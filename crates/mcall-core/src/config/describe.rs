@@ -88,7 +88,15 @@ impl Purpose {
     }
 
     fn local(self, settings: &Settings) -> Map<String, Value> {
-        let args = settings.args.iter().zip(mask::words(&settings.args));
+        let mut masked = mask::words(&settings.args);
+        // The first word that is no flag names what runs, as in `npx -y sk-tools`, however like a key it looks.
+        let subject = settings.args.iter().position(|word| !word.starts_with('-'));
+        if let Some(at) = subject.filter(|at| self == Self::Approval && masked[*at] == mask::HIDDEN)
+            && !settings.args[..at].last().is_some_and(|flag| mask::is_secret_name(flag))
+        {
+            masked[at].clone_from(&settings.args[at]);
+        }
+        let args = settings.args.iter().zip(masked);
         let mut shown = present(json!({
             "command": settings.command.as_ref().map(|command| self.code(command, mask::word(command))),
             "args": args.map(|(written, masked)| self.code(written, masked)).collect::<Vec<_>>(),
@@ -129,12 +137,7 @@ impl Purpose {
 
     /// For approval, a path is shown even where a secret would stand: `GIT_ASKPASS` names a program.
     fn with_paths(self, written: &str, masked: String) -> String {
-        let is_path = |word: &str| {
-            let extension = word.rsplit_once('.').map_or("", |(_, extension)| extension);
-            word.contains("./")
-                || word.starts_with("~/")
-                || "sh js mjs cjs ts py rb ps1 cmd bat exe".split(' ').any(|known| known == extension)
-        };
+        let is_path = |word: &str| word.contains("./") || word.starts_with("~/") || super::is_script(word);
         let hides_path = written.split_whitespace().any(|word| is_path(word) && !masked.contains(word));
         if self == Self::Approval && hides_path { written.to_owned() } else { masked }
     }

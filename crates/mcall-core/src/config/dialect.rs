@@ -73,7 +73,8 @@ impl Dialect {
         let kind = fields.text(TYPE)?.map(|kind| transport(&kind)).transpose()?;
         let mut settings = program(fields)?;
         if kind != Some(Transport::Stdio) {
-            settings.remote = fields.text(URL)?.map(|url| self.remote(fields, url, kind)).transpose()?;
+            settings.remote =
+                fields.text(URL)?.map(|url| self.remote(fields, url, kind).map(Box::new)).transpose()?;
         }
         match (kind, &settings.command, &settings.remote) {
             (None, None, None) => return Err("it has neither a \"command\" nor a \"url\"".into()),
@@ -221,7 +222,7 @@ fn oauth(entry: &Fields) -> Read<OAuthSettings> {
     let scopes = oauth.list("scopes scope")?.or(entry.list("scopes")?).unwrap_or_default();
     let grant = either("grantType grant_type", "oauthGrantType")?;
     Ok(OAuthSettings {
-        disabled: entry.0.get("oauth") == Some("false"),
+        disabled: entry.0.get("oauth") == Some("false") || oauth.switch("enabled")? == Some(false),
         client_id: either("clientId client_id CLIENT_ID", "oauthClientId")?,
         client_secret: oauth.text("clientSecret client_secret CLIENT_SECRET")?,
         client_metadata_url: oauth.text("clientMetadataUrl")?,

@@ -1,8 +1,8 @@
 //! One named server of a config file, with its state.
 
 use std::path::{Path, PathBuf};
-use std::sync::Arc;
 
+use super::checks;
 use super::definition::Definition;
 use super::hosts::{self, Host};
 use super::resolve::{self, Origin};
@@ -10,7 +10,6 @@ use super::server::{Flavor, Server};
 use super::sources::Places;
 use crate::{Caller, Error, Result, text};
 
-#[derive(Clone)]
 pub struct Entry {
     pub name: String,
     pub source: PathBuf,
@@ -23,7 +22,7 @@ pub struct Entry {
     pub(super) project: Option<PathBuf>,
     /// The caller named its file.
     pub(super) is_named: bool,
-    pub(super) definition: Arc<Definition>,
+    pub(super) definition: Definition,
     /// The fault of the user's own file, which names this server and so may replace or disable it.
     pub(super) doubt: Option<Error>,
 }
@@ -55,7 +54,7 @@ impl Entry {
 
     /// Why the entry is broken, whatever the environment.
     pub fn fault(&self) -> Option<Error> {
-        self.definition.settings.as_ref().err().map(|cause| self.located(resolve::invalid(cause)))
+        self.definition.settings.as_ref().err().map(|cause| self.located(checks::invalid(cause)))
     }
 
     pub(super) fn resolve(&self, places: &Places) -> Result<Server> {

@@ -162,25 +162,21 @@ impl<'a> Reading<'a> {
             project_sections(contents, self.places).map(|(directory, section)| (Some(directory), section));
         let mut entries = Vec::new();
         for (project, section) in sections.chain([(source.project.as_deref(), &contents.top)]) {
-            let wanted = match only {
-                Some(name) => section.entries.get_index_of(name).map_or(0..0, |index| index..index + 1),
-                None => 0..section.entries.len(),
-            };
-            for (name, definition) in &section.entries[wanted] {
+            for (name, definition) in section.entries.select(only) {
                 let in_project_file = source.project.is_some();
                 let mut entry = Entry {
-                    name: name.clone(),
+                    name: name.to_owned(),
                     source: source.path.clone(),
                     enabled: true,
                     trusted: !(in_project_file || definition.confined)
                         || self
                             .approvals()
-                            .is_ok_and(|approvals| approvals.cover(&source.path, name, definition)),
+                            .is_ok_and(|approvals| approvals.cover(&source.path, name, &definition)),
                     shadowed: false,
                     host: &HOSTS[contents.host],
                     project: project.map(Path::to_owned),
                     is_named: source.host.is_none(),
-                    definition: definition.clone(),
+                    definition,
                     doubt: None,
                 };
                 entry.doubt = self.doubt(&entry, in_project_file);
@@ -198,7 +194,7 @@ impl<'a> Reading<'a> {
         let (places, host) = (self.places, hosts::claude_user());
         places.locate(host.user_files).iter().filter_map(|path| self.contents(path, Some(host))?.ok()).any(
             |contents| {
-                project_sections(&contents, places).any(|(_, section)| section.entries.contains_key(name))
+                project_sections(&contents, places).any(|(_, section)| section.entries.get(name).is_some())
             },
         )
     }
@@ -218,10 +214,12 @@ pub(super) fn project_sections<'a>(
 
 /// The first trusted entry of a name has it; failing that, the first.
 fn mark_shadowed(entries: &mut [Entry]) {
-    let mut taken = HashSet::new();
+    let mut taken = HashSet::with_capacity(entries.len());
+    let mut entries: Vec<_> =
+        entries.iter_mut().map(|entry| (&entry.name, entry.trusted, &mut entry.shadowed)).collect();
     for trusted in [true, false] {
-        for entry in entries.iter_mut().filter(|entry| entry.trusted == trusted && !entry.shadowed) {
-            entry.shadowed = !taken.insert(entry.name.clone());
+        for (name, _, shadowed) in entries.iter_mut().filter(|entry| entry.1 == trusted && !*entry.2) {
+            **shadowed = !taken.insert(*name);
         }
     }
 }

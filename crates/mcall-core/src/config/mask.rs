@@ -3,7 +3,7 @@
 use super::references::{self, Piece};
 use super::variables::Syntax;
 
-const HIDDEN: &str = "***";
+pub(super) const HIDDEN: &str = "***";
 
 /// A value of `env` or of a header: everything but its references and a scheme such as `Bearer`.
 pub fn value(text: &str) -> String {

@@ -6,8 +6,10 @@
 
 mod addition;
 mod cache;
+mod checks;
 mod contents;
 mod definition;
+mod definitions;
 mod describe;
 mod dialect;
 mod document;
@@ -25,6 +27,7 @@ mod policy;
 mod properties;
 mod references;
 mod resolve;
+pub mod secrets;
 mod server;
 mod sources;
 mod switches;
@@ -34,7 +37,9 @@ mod variables;
 mod yaml;
 
 pub use addition::Addition;
+pub use checks::is_script;
 pub use describe::Purpose;
+pub(crate) use document::read as read_text;
 pub use entry::Entry;
 pub use loader::Loader;
 pub use merged::{Config, File};

@@ -38,7 +38,7 @@ fn expand(text: &str, syntax: Syntax, variables: &[(&str, &str)]) -> Result<Stri
 
 fn settings(file: &str, text: String) -> Value {
     let contents = Contents::parse(Path::new(file), text, None).unwrap();
-    serde_json::to_value(contents.top.entries["s"].settings.as_ref().unwrap()).unwrap()
+    serde_json::to_value(contents.top.entries.get("s").unwrap().settings.as_ref().unwrap()).unwrap()
 }
 
 fn values() -> impl Strategy<Value = Value> {
@@ -120,7 +120,7 @@ proptest! {
             root => root.rsplit('.').fold(servers, |inner, key| json!({key: inner})),
         };
         let contents = Contents::parse(Path::new("a.json"), file.to_string(), Some(host)).unwrap();
-        prop_assert!(contents.top.entries["s"].settings.is_ok());
+        prop_assert!(contents.top.entries.get("s").unwrap().settings.is_ok());
     }
 
     #[test]

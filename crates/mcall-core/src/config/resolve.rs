@@ -3,12 +3,13 @@
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
+use super::checks::{checked_url, invalid, set_header, split_command};
 use super::definition::{Definition, OAuthSettings, RemoteSettings, Settings};
 use super::server::{HeadersHelper, OAuth, Policy, Program, Remote, Server, Tls};
 use super::sources::{Places, absolute};
 use super::variables::Expander;
-use super::{document, dotenv, mask};
-use crate::{Error, Result, caller, storage};
+use super::{document, dotenv};
+use crate::{Result, caller, storage};
 
 pub const STARTUP_TIMEOUT: Duration = Duration::from_secs(60);
 
@@ -56,16 +57,12 @@ pub fn own_executable() -> Result<String> {
     Ok(path.to_string_lossy().into_owned())
 }
 
-pub fn invalid(cause: &str) -> Error {
-    Error::usage("invalid_entry", cause)
-}
-
 pub fn server(name: &str, definition: &Definition, origin: &Origin) -> Result<Server> {
     let settings = definition.settings.as_ref().map_err(|cause| invalid(cause))?;
     let mut resolver =
         Resolver { origin, expander: Expander::new(origin, definition.syntax, &definition.inputs) };
     resolver.environment(settings)?;
-    let remote = settings.remote.as_ref().map(|remote| resolver.remote(remote)).transpose()?;
+    let remote = settings.remote.as_ref().map(|remote| resolver.remote(remote).map(Box::new)).transpose()?;
     let program = settings.command.as_ref().map(|command| resolver.program(command, settings)).transpose()?;
     Ok(Server {
         name: name.to_owned(),
@@ -208,53 +205,4 @@ fn last_of_each(pairs: Vec<(String, Option<String>)>) -> Vec<(String, Option<Str
 
 fn is_variable(name: &str, value: Option<&str>) -> bool {
     !(name.is_empty() || name.contains(['=', '\0']) || value.is_some_and(|value| value.contains('\0')))
-}
-
-/// The words of a command line, of which there is at least one. If `whole` is the path of a file, it is one word.
-pub fn split_command(line: &str, whole: &str, directory: &Path) -> Result<Vec<String>> {
-    let is_windows_program = whole.get(1..3) == Some(":\\") && whole.to_ascii_lowercase().ends_with(".exe");
-    if is_windows_program || whole.contains(['/', '\\']) && directory.join(whole).is_file() {
-        return Ok(vec![line.to_owned()]);
-    }
-    let line = if cfg!(windows) { line.replace('\\', "\\\\") } else { line.to_owned() };
-    match shell_words::split(&line) {
-        Ok(words) if words.is_empty() => Err(invalid("the command is empty")),
-        Ok(words) => Ok(words),
-        Err(_) => Err(invalid("the command has a quote that is not closed")),
-    }
-}
-
-pub fn checked_url(text: &str) -> Result<String> {
-    let cause = match url::Url::parse(text.trim()) {
-        Ok(url) if matches!(url.scheme(), "http" | "https") => return Ok(text.trim().to_owned()),
-        Ok(_) | Err(url::ParseError::RelativeUrlWithoutBase) => {
-            "it must start with http:// or https://".into()
-        }
-        Err(error) => error.to_string(),
-    };
-    Err(Error::usage("invalid_url", format!("the URL is not valid: {cause}"))
-        .suggest("give a URL such as https://mcp.example.com/mcp"))
-}
-
-/// Adds a header in place of any other of its name.
-pub fn set_header(headers: &mut Vec<(String, String)>, name: &str, value: &str) -> Result<()> {
-    let (name, value) = (name.trim(), value.trim());
-    let refused = |cause: String| {
-        Error::usage("invalid_header", cause).suggest("give headers as 'Name: value', each on one line")
-    };
-    if http::HeaderName::from_bytes(name.as_bytes()).is_err() {
-        let start = name.split([' ', ':', '=']).next().unwrap_or_default();
-        return Err(refused(format!(
-            "the header name that starts with {:?} is not valid",
-            mask::word(start)
-        )));
-    }
-    if http::HeaderValue::from_str(value).is_err() {
-        return Err(refused(format!(
-            "the value of the header {name} holds a line break or a control character"
-        )));
-    }
-    headers.retain(|(other, _)| !other.eq_ignore_ascii_case(name));
-    headers.push((name.to_owned(), value.to_owned()));
-    Ok(())
 }

@@ -27,7 +27,7 @@ pub struct Server {
     /// The words that name this server in a suggested command: its name, a URL, or `--stdio` and a command.
     pub words: Vec<String>,
     /// Tried before `program` where an entry has both.
-    pub remote: Option<Remote>,
+    pub remote: Option<Box<Remote>>,
     pub program: Option<Program>,
     pub policy: Policy,
     /// The entry's hard limit on a call; zero means none.

@@ -1,5 +1,6 @@
 //! Servers that no file defines: a URL, a command, an entry that a program gives, and the built-in example.
 
+use super::checks;
 use super::definition::Definition;
 use super::dialect::Dialect;
 use super::resolve::{self, Origin};
@@ -18,7 +19,7 @@ pub fn example(caller: &Caller) -> Result<Server> {
 
 pub fn command(line: &str, places: &Places) -> Result<Server> {
     let origin = Origin::none(places);
-    let mut words = resolve::split_command(line, line, &places.caller.directory)
+    let mut words = checks::split_command(line, line, &places.caller.directory)
         .map_err(|error| error.suggest("quote the command as a whole: --stdio 'COMMAND ARGUMENT...'"))?;
     let shown = mask::words(&words);
     let shown = if shown == words { line.to_owned() } else { shell_words::join(shown) };
@@ -36,7 +37,7 @@ pub fn url(url: &str, given: &[(String, String)], places: &Places) -> Result<Ser
     let mut expander = Expander::new(&origin, Syntax::Braces, &[]);
     let mut headers = Vec::new();
     if let Some(token) = environment.text("MCP_AUTH_TOKEN") {
-        resolve::set_header(&mut headers, "Authorization", &format!("Bearer {}", token.trim()))?;
+        checks::set_header(&mut headers, "Authorization", &format!("Bearer {}", token.trim()))?;
     }
     let lines = environment.text("MCP_HEADERS").unwrap_or_default().lines();
     for (index, line) in lines.enumerate().filter(|(_, line)| !line.trim().is_empty()) {
@@ -44,13 +45,13 @@ pub fn url(url: &str, given: &[(String, String)], places: &Places) -> Result<Ser
             Error::usage("invalid_variable", format!("line {} of MCP_HEADERS has no colon", index + 1))
                 .suggest("write one 'Name: value' a line")
         })?;
-        resolve::set_header(&mut headers, name, &expander.expand(value)?)?;
+        checks::set_header(&mut headers, name, &expander.expand(value)?)?;
     }
     for (name, value) in given {
-        resolve::set_header(&mut headers, name, &expander.expand(value)?)?;
+        checks::set_header(&mut headers, name, &expander.expand(value)?)?;
     }
     let remote = Remote {
-        url: resolve::checked_url(url)?,
+        url: checks::checked_url(url)?,
         flavor: Flavor::Http,
         headers,
         headers_helper: None,
@@ -58,7 +59,11 @@ pub fn url(url: &str, given: &[(String, String)], places: &Places) -> Result<Ser
         tls: Tls::default(),
         allow_insecure_http: false,
     };
-    Ok(Server { remote: Some(remote), warnings: expander.warnings, ..blank(mask::url(url), places.caller) })
+    Ok(Server {
+        remote: Some(remote.into()),
+        warnings: expander.warnings,
+        ..blank(mask::url(url), places.caller)
+    })
 }
 
 pub fn entry(text: &str, places: &Places) -> Result<Server> {
@@ -86,7 +91,7 @@ fn definition(text: &str) -> Result<Definition> {
 }
 
 fn invalid_entry(cause: &str) -> Error {
-    resolve::invalid(&format!("cannot use the entry: {cause}"))
+    checks::invalid(&format!("cannot use the entry: {cause}"))
         .suggest("give an object with \"command\" and \"args\", or with \"url\"")
 }
 

@@ -72,7 +72,7 @@ fn repeats_key(json: &str) -> bool {
 
 /// Approves entries as they were loaded, whatever their files hold by now.
 pub fn approve(entries: &[&Entry], caller: &Caller) -> Result<()> {
-    save(entries.iter().map(|entry| (&*entry.source, &*entry.name, &*entry.definition)), caller)
+    save(entries.iter().map(|entry| (&*entry.source, &*entry.name, &entry.definition)), caller)
 }
 
 /// Approves an entry that the user has just written through `add`.

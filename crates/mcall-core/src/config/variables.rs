@@ -2,8 +2,9 @@
 
 use serde::{Deserialize, Serialize};
 
+use super::checks::invalid;
 use super::references::{self, Piece, Reference};
-use super::resolve::{Origin, invalid};
+use super::resolve::Origin;
 use super::{document, fields};
 use crate::json::Members;
 use crate::{Error, Result, text};

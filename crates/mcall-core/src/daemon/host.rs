@@ -89,7 +89,7 @@ async fn host(listener: Listener, ledger: &std::path::Path, leaves_when_idle: bo
 struct Clients {
     sessions: Chores,
     count: Cell<usize>,
-    /// Signalled when the last one leaves a daemon that has no servers.
+    /// Signalled when the last one leaves a daemon that holds nothing.
     gone: Notify,
 }
 
@@ -105,18 +105,18 @@ async fn accept(acceptor: &Acceptor, engine: &Rc<Engine>, clients: &Rc<Clients>)
         clients.sessions.spawn(async move {
             session::serve(Rc::clone(&engine), stream).await;
             all.count.set(all.count.get() - 1);
-            if all.count.get() == 0 && engine.pool.is_empty() {
+            if all.count.get() == 0 && engine.is_empty() {
                 all.gone.notify_one();
             }
         });
     }
 }
 
-/// Resolves when the last server and client have gone, or when no client could find this daemon any more.
+/// Resolves when the last server, model and client have gone, or when no client could find this daemon any more.
 async fn unneeded(acceptor: &Acceptor, engine: &Engine, clients: &Clients) {
     let mut look_around = pin!(tokio::time::interval(Duration::from_secs(60)));
     loop {
-        let is_unneeded = || clients.count.get() == 0 && (engine.pool.is_empty() || !acceptor.is_reachable());
+        let is_unneeded = || clients.count.get() == 0 && (engine.is_empty() || !acceptor.is_reachable());
         if is_unneeded() {
             sleep(LAST_CALL).await;
             if is_unneeded() {
@@ -126,6 +126,7 @@ async fn unneeded(acceptor: &Acceptor, engine: &Engine, clients: &Clients) {
         tokio::select! {
             () = clients.gone.notified() => {}
             () = engine.pool.shrunk.notified() => {}
+            () = engine.model.released.notified() => {}
             _ = look_around.tick() => {}
         }
     }

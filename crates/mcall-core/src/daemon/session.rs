@@ -41,12 +41,12 @@ pub async fn serve(engine: Rc<Engine>, stream: AsyncStream) {
     }
     let session = Rc::new(Session::default());
     tokio::select! {
-           biased;
-           _ = session.write(writer) => {}
-           _ = session.read(&engine, reader) => {}
-           () = session.pulse() => {}
-    () = session.finished_with(&engine) => {}
-       }
+        biased;
+        _ = session.write(writer) => {}
+        _ = session.read(&engine, reader) => {}
+        () = session.pulse() => {}
+        () = session.finished_with(&engine) => {}
+    }
     for request in session.running.take().into_values() {
         request.abort();
         // Its cancellation is on the way to the server once it has been dropped.

@@ -1,6 +1,8 @@
 //! Turns a fault into an error that names the cause, what became of the request, and the next step.
 
 use super::job::{Job, command};
+use crate::config::secrets;
+use crate::error::Report;
 use crate::json::{self, Members};
 use crate::protocol::Dial;
 use crate::transport::{Fault, Status};
@@ -24,7 +26,9 @@ pub fn cause(fault: &Fault) -> String {
         Fault::TimedOut(limit) => format!("timed out after {}", text::show_duration(*limit)),
         Fault::TooLarge => "its message is past the limit of 256 MiB".into(),
         Fault::Status(status) => describe_status(status),
-        Fault::Rpc(error) => Members::of(error).string("message").unwrap_or(error.into()).into(),
+        Fault::Rpc(error) => {
+            text::clip(&Members::of(error).string("message").unwrap_or(error.into()), 1000).into()
+        }
         Fault::Final(error) => error.message.clone(),
     }
 }
@@ -52,6 +56,24 @@ fn describe_status(status: &Status) -> String {
 }
 
 pub fn explain(job: &Job, fault: Fault, consequence: Consequence) -> Error {
+    let mut error = with_secrets(job, fault, consequence);
+    let secrets = job.server().secrets(&job.context.caller.environment);
+    let instance = job.lease().and_then(|lease| lease.slot.instance());
+    let endpoint = instance.as_ref().and_then(|instance| instance.connection.transport.endpoint());
+    // Only what a server said: a refusal of ours quotes the user, who needs to see what was wrong.
+    if error.kind != Kind::Usage {
+        let Report { message, details, .. } = &mut *error;
+        for text in
+            details.iter_mut().map(|(_, json)| json).filter(|json| json.contains('"')).chain([message])
+        {
+            secrets::hide(text, &secrets);
+            endpoint.inspect(|endpoint| endpoint.hide_credentials(text));
+        }
+    }
+    error
+}
+
+fn with_secrets(job: &Job, fault: Fault, consequence: Consequence) -> Error {
     let (name, cause) = (&job.server().name, cause(&fault));
     let settled = consequence != Consequence::RanEarlier;
     let arrived = consequence != Consequence::NothingRan;
@@ -94,7 +116,10 @@ pub fn explain(job: &Job, fault: Fault, consequence: Consequence) -> Error {
 
 fn unanswered(job: &Job, fault: &Fault, cause: &str, consequence: Consequence) -> Error {
     let (code, hint) = match fault {
-        Fault::TimedOut(_) => ("timeout", "allow more time with --timeout 10m".into()),
+        Fault::TimedOut(_) => {
+            let restart = job.command("restart", &[]);
+            ("timeout", format!("allow more time with --timeout 10m, or if the server is stuck: {restart}"))
+        }
         Fault::TooLarge => ("message_too_large", "ask for less at a time".into()),
         _ if job.server().program.is_some() => {
             ("no_answer", format!("see why: {}", job.command("logs", &[])))

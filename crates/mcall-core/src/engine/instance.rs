@@ -54,6 +54,10 @@ impl Instance {
         Rc::new(Self { connection, server, caller, login, tools, fetching, logs_enabled })
     }
 
+    pub fn has_login(&self) -> bool {
+        self.login.is_some()
+    }
+
     pub fn is_fit(&self) -> bool {
         self.connection.closed_because().is_none() && login_of(&self.connection) == self.login
     }

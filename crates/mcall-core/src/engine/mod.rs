@@ -11,9 +11,11 @@ mod instance;
 mod job;
 mod key;
 mod listen;
+mod model;
 mod pages;
 mod pool;
 mod questions;
+mod refusal;
 mod request;
 mod retry;
 mod slot;
@@ -26,6 +28,7 @@ use std::rc::Rc;
 
 pub(crate) use context::Context;
 use job::Job;
+use model::ModelHolder;
 use pool::Pool;
 use questions::Questions;
 pub use request::{Action, Answer, Event, Listing, Options, Reply, Request, TaskAction};
@@ -42,6 +45,7 @@ pub(crate) struct Engine {
     socket: Option<PathBuf>,
     loader: RefCell<Loader>,
     pub pool: Rc<Pool>,
+    pub model: Rc<ModelHolder>,
     questions: Rc<Questions>,
     /// Commands come in runs from one shell, so what was worked out for the last is likely to serve the next.
     last_context: RefCell<Option<Rc<Context>>>,
@@ -49,8 +53,8 @@ pub(crate) struct Engine {
 
 impl Engine {
     pub fn new(socket: Option<PathBuf>) -> Rc<Self> {
-        let (loader, pool, questions, last_context) = Default::default();
-        Rc::new(Self { socket, loader, pool, questions, last_context })
+        let (loader, pool, model, questions, last_context) = Default::default();
+        Rc::new(Self { socket, loader, pool, model, questions, last_context })
     }
 
     pub fn context(&self, caller: Caller) -> Rc<Context> {
@@ -69,6 +73,9 @@ impl Engine {
                 self.questions.attend(Rc::clone(&job), Box::pin(actions::perform(job, action))).await
             }
             Request::Answer { id, answer } => self.questions.resume(&id, answer, sink).await,
+            Request::Compare { model, comparison } => {
+                Box::pin(self.model.compare(context, model, comparison, sink)).await
+            }
             Request::Status => Ok(Reply::Json(self.status())),
             Request::Stop => {
                 self.shut_down().await;
@@ -80,7 +87,13 @@ impl Engine {
     /// Returns when no server process or session is left.
     pub async fn shut_down(&self) {
         self.questions.abandon_all();
+        self.model.release();
         self.pool.close().await;
+    }
+
+    /// Whether it holds no server and no model.
+    pub fn is_empty(&self) -> bool {
+        self.pool.is_empty() && self.model.folder().is_none()
     }
 
     fn is_daemon(&self) -> bool {
@@ -93,6 +106,7 @@ impl Engine {
             .value("pid", &self.is_daemon().then(std::process::id))
             .value("socket", &self.socket.as_ref().map(|path| path.to_string_lossy()))
             .raw("servers", &self.pool.status())
+            .value("model", &self.model.folder().as_ref().map(|path| path.to_string_lossy()))
             .finish()
     }
 }

@@ -1,13 +1,16 @@
 //! What can be asked of the engine, and what comes back.
 
+use std::path::PathBuf;
 use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 
 use crate::Result;
 use crate::arguments::Argument;
+use crate::catalog::search::meaning::Comparison;
 use crate::catalog::{Catalog, Tool};
 use crate::config::Target;
+use crate::json::Object;
 
 #[derive(Clone, Serialize, Deserialize)]
 pub enum Request {
@@ -20,6 +23,12 @@ pub enum Request {
     Answer {
         id: String,
         answer: Answer,
+    },
+    /// Has the sentence model in a folder compare a query with tools. Gives `Reply::Likeness`.
+    Compare {
+        #[serde(with = "crate::caller::native_path")]
+        model: PathBuf,
+        comparison: Comparison,
     },
     /// Gives `Reply::Json`.
     Status,
@@ -135,10 +144,23 @@ pub enum Reply {
     Result(crate::outcome::Outcome),
     Json(String),
     Text(String),
-    Task { id: String },
+    Task {
+        id: String,
+    },
     Catalog(Catalog),
     Tool(Tool),
+    /// A cosine for each tool; `None` asks for the comparison again, with its texts.
+    Likeness(Option<Vec<f32>>),
     Nothing,
+}
+
+impl Event {
+    /// Of work that mcall does itself.
+    pub(crate) fn progress(message: &str, done: usize, total: usize) -> Self {
+        Self::Progress(
+            Object::new().value("progress", &done).value("total", &total).value("message", message).finish(),
+        )
+    }
 }
 
 impl Request {
@@ -148,6 +170,9 @@ impl Request {
 
     /// Whether it is about a daemon that runs already, and so is no reason to start one.
     pub(crate) fn only_inspects(&self) -> bool {
-        !matches!(self, Self::Server { action, .. } if !matches!(action, Action::Logs))
+        matches!(
+            self,
+            Self::Server { action: Action::Logs, .. } | Self::Answer { .. } | Self::Status | Self::Stop
+        )
     }
 }

@@ -1,4 +1,4 @@
-//! The one place that sends a request again. A call goes again only if it provably did not run.
+//! Decides whether a request that failed is sent again. A call goes again only if it provably did not run.
 
 use std::time::Duration;
 
@@ -6,6 +6,7 @@ use tokio::time::{Instant, sleep};
 
 use super::explain::{self, Consequence};
 use super::job::{Exposure, Job};
+use super::refusal;
 use crate::protocol::code;
 use crate::transport::Fault;
 use crate::{Kind, Result, text};
@@ -28,7 +29,7 @@ pub async fn persist<T>(job: &Job, effect: Effect, attempt: impl AsyncFn() -> Re
         job.exposure.set(Exposure::Unsent);
         let fault = match attempt().await {
             Ok(value) => return Ok(value),
-            Err(fault) => fault,
+            Err(fault) => Box::pin(refusal::examine(job, fault)).await,
         };
         let exposure = job.exposure.get();
         let stale = is_stale(&fault);
@@ -84,11 +85,8 @@ fn casts_doubt_on_connection(job: &Job, fault: &Fault) -> bool {
     let has_session = instance.is_some_and(|instance| instance.connection.transport.has_session());
     match fault {
         Fault::NotSent(_) => job.server().program.is_some(),
-        // For work, the session has been put to the test already.
-        _ => {
-            matches!(fault.status(), Some(400 | 404 | 405))
-                && (!has_session || job.exposure.get() == Exposure::Unsent)
-        }
+        // A session has been put to the test already.
+        _ => matches!(fault.status(), Some(400 | 404 | 405)) && !has_session,
     }
 }
 

@@ -31,15 +31,7 @@ pub async fn run(job: &Job, instance: &Instance, mut call: Call<'_>) -> Result<F
     job.lease().inspect(|lease| lease.count_call());
     job.clock.begin_work();
     job.exposure.set(Exposure::Sent);
-    let mut result = match reply(job, &mut connection.start(&call, Role::Work)).await {
-        Err(fault)
-            if matches!(fault.status(), Some(400 | 404))
-                && Box::pin(session_is_dead(job, connection, &fault)).await =>
-        {
-            return Err(Fault::SessionExpired);
-        }
-        result => result?,
-    };
+    let mut result = reply(job, &mut connection.start(&call, Role::Work)).await?;
     job.exposure.set(Exposure::Begun);
     if !connection.is_modern() {
         let asked_for_task = call.params.iter().any(|(name, _)| *name == "task");
@@ -68,6 +60,10 @@ async fn next_round(
 ) -> Result<String, Fault> {
     let requests = asked.object("inputRequests");
     let responses = if requests.0.is_empty() {
+        // With nothing to add, the request would be the same call again.
+        if asked.get("requestState").is_none() {
+            return Err(Fault::Lost("it asks for input, but says neither what nor how to go on".into()));
+        }
         // The server only wants to be asked again.
         sleep(Duration::from_millis(100)).await;
         None
@@ -111,8 +107,8 @@ pub async fn respond(job: &Job, connection: &Connection, requests: &Members<'_>)
 
 /// Waits for the reply within the job's limits, passing on what comes before it.
 pub async fn reply(job: &Job, exchange: &mut Exchange) -> Result<String, Fault> {
-    let log = job.options.verbose.then(|| job.lease()).flatten().map(|lease| Rc::clone(&lease.slot.dial.log));
-    let (logged, mut questions) = (log.as_ref().map_or(0, |log| log.position()), 0);
+    let traced = job.options.verbose.then(|| job.lease()).flatten();
+    let (logged, mut questions) = (traced.as_ref().map_or(0, |lease| lease.slot.dial.log.position()), 0);
     let reply = loop {
         let (deadline, limit) = job.clock.work_deadline();
         // Unconstrained, so that it drains a flood as fast as the transport fills it.
@@ -125,29 +121,36 @@ pub async fn reply(job: &Job, exchange: &mut Exchange) -> Result<String, Fault> 
             Ok(Arrival::Reply(reply)) => break reply,
             Ok(Arrival::Progress(params)) => {
                 job.clock.note_progress();
- if job.exposure.get() == Exposure::Sent {
- job.exposure.set(Exposure::Running);
- }
- job.emit(Event::Progress(without(&params, &["progressToken", "_meta"])));
+                if job.exposure.get() == Exposure::Sent {
+                    job.exposure.set(Exposure::Running);
+                }
+                job.emit(Event::Progress(without(&params, &["progressToken", "_meta"])));
             }
-            Ok(Arrival::Log(params)) if job.options.stream || job.options.verbose => job.emit(Event::Log(params)),
+            Ok(Arrival::Log(params)) if job.options.stream || job.options.verbose => {
+                job.emit(Event::Log(params))
+            }
             Ok(Arrival::Question { .. }) if questions == MAX_ROUNDS => break Err(too_many_rounds(job)),
             Ok(Arrival::Question { id, params }) => {
                 questions += 1;
                 job.exposure.set(Exposure::Begun);
                 exchange.answer(&id, &questions::ask(job, &params).await);
             }
-            Ok(Arrival::AmbiguousQuestion) => job.warn(format!(
-                "{} asked a question that may belong to another call, so it was cancelled; give each caller its own --session NAME",
-                job.server().name
-            )),
+            Ok(Arrival::AmbiguousQuestion) => warn_of_ambiguity(job),
             Ok(Arrival::Log(_) | Arrival::Notification { .. }) => {}
         }
     };
-    for line in log.map(|log| log.since(logged)).unwrap_or_default().lines() {
+    for line in traced.map(|lease| lease.slot.log_since(logged)).unwrap_or_default().lines() {
         job.trace(|| format!("{}: {line}", job.server().name));
     }
     reply
+}
+
+fn warn_of_ambiguity(job: &Job) {
+    job.warn(format!(
+        "{} asked a question that may belong to another call, so it was cancelled; \
+         give each caller its own --session NAME",
+        job.server().name
+    ));
 }
 
 /// Waits for the reply to a request that does no work.
@@ -172,18 +175,6 @@ async fn enable_logs(job: &Job, instance: &Instance) {
             })
             .await;
     }
-}
-
-/// Many servers refuse a session that they have forgotten in the way that they report any error. If the list of
-/// tools, which this session has had before, now gets the same, it was the session that was refused and not the call.
-async fn session_is_dead(job: &Job, connection: &Rc<Connection>, refusal: &Fault) -> bool {
-    if job.exposure.get() != Exposure::Sent || !connection.transport.has_session() {
-        return false;
-    }
-    let mut probe = connection.start(&Call { method: "tools/list", ..Call::default() }, Role::Plain);
-    plain_reply(job, &mut probe)
-        .await
-        .is_err_and(|fault| matches!(fault, Fault::SessionExpired) || fault.status() == refusal.status())
 }
 
 fn without(object: &str, names: &[&str]) -> String {

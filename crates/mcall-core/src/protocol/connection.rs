@@ -12,7 +12,7 @@ use super::router::Router;
 use super::{Exchange, MODERN, Role, message};
 use crate::Error;
 use crate::json::{Members, Object};
-use crate::transport::{Chores, Fault, Inbox, MAX_MESSAGE, Outgoing, Transport};
+use crate::transport::{Chores, Fault, Inbox, MAX_MESSAGE, Outgoing, Sending, Transport};
 
 pub(super) const CLIENT_INFO: &str =
     concat!(r#"{"name":"mcall","version":""#, env!("CARGO_PKG_VERSION"), r#""}"#);
@@ -160,17 +160,15 @@ impl Connection {
     }
 
     pub(super) async fn notify(&self, method: &'static str) -> Result<(), Fault> {
-        let message =
-            Outgoing { body: message::notification(method, None), id: None, method, headers: Vec::new() };
-        match self.transport.send(message) {
+        match self.send_one_way(method, message::notification(method, None)) {
             Some(sending) => sending.await,
             None => Ok(()),
         }
     }
 
     pub(super) fn cancel(&self, id: u64) {
-        // There, closing the request's stream is the cancellation.
-        if !self.mirrors_headers() {
+        // Over HTTP from 2026-07-28 on, closing the request's stream is the cancellation.
+        if !self.mirrors_headers() && !self.transport.withdraw(id) {
             let params = Object::new().value("requestId", &id).value("reason", "the caller gave up").finish();
             let method = "notifications/cancelled";
             self.send_and_forget(method, message::notification(method, Some(&params)));
@@ -178,9 +176,14 @@ impl Connection {
     }
 
     fn send_and_forget(&self, method: &'static str, body: String) {
-        if let Some(sending) = self.transport.send(Outgoing { body, id: None, method, headers: Vec::new() }) {
+        if let Some(sending) = self.send_one_way(method, body) {
             self.finish_before_closing(sending);
         }
+    }
+
+    fn send_one_way(&self, method: &'static str, body: String) -> Option<Sending> {
+        self.router.note_one_way_message();
+        self.transport.send(Outgoing { body, id: None, method, headers: Vec::new() })
     }
 
     /// Lets a last message, whose outcome no one waits for, leave before the connection closes.

@@ -20,7 +20,10 @@ impl<'a> Message<'a> {
 
     pub(super) fn of(members: &Members<'a>) -> Option<Self> {
         let id = members.get("id");
-        if let Some(error) = members.get("error") {
+        // Beside a result, some servers write an empty error for none.
+        let is_real =
+            |error: &&str| members.get("result").is_none() || error.contains('"') && *error != r#""""#;
+        if let Some(error) = members.get("error").filter(is_real) {
             return Some(Self::Error { id, error });
         }
         let result = members.0.iter().find(|(name, _)| name == "result").map(|(_, result)| *result);
@@ -66,8 +69,13 @@ pub(super) fn own_id(json: &str) -> Option<u64> {
     json.trim_matches('"').trim_end_matches(".0").parse().ok()
 }
 
-/// The id of a reply that is not valid JSON, such as one with `NaN` in it, if it stands before or after the payload.
-pub(super) fn id_of_broken_reply(text: &str) -> Option<u64> {
+/// The id of a reply that has no result, or that is not valid JSON, such as one with `NaN` in it.
+pub(super) fn id_of_broken_reply(line: &str) -> Option<u64> {
+    let text = &line[line.find('{')?..];
+    if let Ok(members) = Members::parse(text) {
+        let is_reply = members.get("jsonrpc").is_some() && members.get("method").is_none();
+        return own_id(members.get("id").filter(|_| is_reply)?);
+    }
     let payload = [r#""result""#, r#""error""#].iter().filter_map(|name| text.find(name)).min()?;
     let before = text[..payload].trim_end().trim_end_matches(',').to_owned() + "}";
     let after = text.rfind(r#""id""#).map(|at| format!("{{{}", &text[at..])).unwrap_or_default();

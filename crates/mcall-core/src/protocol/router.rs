@@ -14,6 +14,8 @@ use crate::transport::{Fault, Inbox};
 /// Notifications that one request may have unread. Past it they are dropped, but never a reply.
 const BACKLOG: usize = 8192;
 const RESERVED: usize = 16;
+/// Far from the ids of a server's own requests: a wrapper that echoes our answer to one must not seem to reply.
+const BEFORE_FIRST_ID: u64 = 1_000_000;
 /// How long a cancelled call is assumed to go on: a server need not obey, and does not say if it has.
 const AFTERLIFE: Duration = Duration::from_secs(30);
 
@@ -60,6 +62,8 @@ pub struct Router {
     last_id: Cell<u64>,
     closed: RefCell<Option<Fault>>,
     writes_version: Cell<bool>,
+    /// The last id before a message that gets no reply, until a later request is answered and so shows that it passed.
+    unconfirmed_after: Cell<Option<u64>>,
     /// Work whose caller has left, and until when the server may still be asking about it.
     abandoned: RefCell<BTreeMap<u64, Instant>>,
     /// The result of `roots/list`, for a server that may ask.
@@ -75,11 +79,19 @@ pub struct Router {
 impl Router {
     pub fn new(roots: Option<String>) -> (Self, mpsc::Receiver<String>) {
         let (answers, to_send) = mpsc::channel(BACKLOG);
-        let (waiters, last_id, closed, writes_version, abandoned, tool_changes, news) = Default::default();
-        (
-            Self { waiters, last_id, closed, writes_version, abandoned, roots, answers, tool_changes, news },
-            to_send,
-        )
+        let router = Self {
+            waiters: RefCell::default(),
+            last_id: Cell::new(BEFORE_FIRST_ID),
+            closed: RefCell::default(),
+            writes_version: Cell::new(false),
+            unconfirmed_after: Cell::new(None),
+            abandoned: RefCell::default(),
+            roots,
+            answers,
+            tool_changes: Cell::new(0),
+            news: Notify::new(),
+        };
+        (router, to_send)
     }
 
     /// A new id, and what arrives for it. On a closed connection that is a failure, and nothing must be sent.
@@ -127,6 +139,24 @@ impl Router {
         let _ = self.answers.try_send(message);
     }
 
+    /// For each message that is sent and is no request.
+    pub fn note_one_way_message(&self) {
+        self.unconfirmed_after.set(Some(self.last_id.get()));
+    }
+
+    /// The request that an error without an id must be about. It may also be a complaint about a notification.
+    fn only_suspect(&self, fault: &Fault) -> Option<u64> {
+        let is_about_request = match fault.rpc_code() {
+            Some(code::PARSE_ERROR) => true,
+            Some(code::INVALID_REQUEST) => self.unconfirmed_after.get().is_none(),
+            _ => false,
+        };
+        match self.with_role(&[Role::Plain, Role::Work])[..] {
+            [only] if is_about_request => Some(only),
+            _ => None,
+        }
+    }
+
     /// A few servers leave out `jsonrpc`. From one that writes it, an object without it is a line of its log.
     fn is_message(&self, has_version: bool) -> bool {
         self.writes_version.set(self.writes_version.get() || has_version);
@@ -135,6 +165,7 @@ impl Router {
 
     fn reply(&self, id: u64, reply: Result<String, Fault>) {
         self.abandoned.borrow_mut().remove(&id);
+        self.unconfirmed_after.update(|after| after.filter(|after| id <= *after || reply.is_err()));
         // A reply that no one waits for is a late one, and is ignored.
         if let Some(waiter) = self.waiters.borrow_mut().remove(&id) {
             let _ = waiter.arrivals.try_send(Arrival::Reply(reply));
@@ -165,12 +196,8 @@ impl Router {
             }
             Message::Error { id, error } => {
                 let fault = Fault::Rpc(error.into());
-                // Without an id it may be a complaint about a notification, unless it is about unreadable input.
-                let only_suspect = || match self.with_role(&[Role::Plain, Role::Work])[..] {
-                    [only] if fault.rpc_code() == Some(code::PARSE_ERROR) => Some(only),
-                    _ => None,
-                };
-                if let Some(id) = id.and_then(own_id).or(origin).or_else(only_suspect) {
+
+                if let Some(id) = id.and_then(own_id).or(origin).or_else(|| self.only_suspect(&fault)) {
                     self.fail(id, fault);
                 }
             }
@@ -275,7 +302,7 @@ impl Inbox for Router {
                 let id = message::id_of_broken_reply(&text)
                     .filter(|_| self.is_message(text.contains(r#""jsonrpc""#)));
                 let Some(id) = id else { return Some(text) };
-                self.fail(id, Fault::Lost("the server's answer is not valid JSON".into()));
+                self.fail(id, Fault::Lost("the server's answer is not valid JSON-RPC".into()));
             }
             // The usual case, and results can be huge: cut the text down to the result where it lies.
             [Message::Result { id, result }] if result != "null" => {

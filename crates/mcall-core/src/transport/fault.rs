@@ -30,6 +30,13 @@ pub struct Status {
     /// The start of it.
     pub body: String,
     pub retry_after: Option<Duration>,
+    /// Whether the body carries the request's id, as a tool's own error would.
+    pub is_answer: bool,
+}
+
+/// No proof of anything: a refusal without it is only treated with more care.
+pub fn names_session(refusal: &str) -> bool {
+    refusal.as_bytes().windows(7).any(|word| word.eq_ignore_ascii_case(b"session"))
 }
 
 impl Fault {

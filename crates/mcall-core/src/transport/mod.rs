@@ -10,7 +10,7 @@ use std::pin::Pin;
 use std::rc::Rc;
 
 pub use chores::Chores;
-pub use fault::{Fault, Status};
+pub use fault::{Fault, Status, names_session};
 
 /// The largest message, in either direction.
 pub const MAX_MESSAGE: usize = 256 << 20;
@@ -58,6 +58,11 @@ impl Transport {
             Self::Sse(sse) => Some(Box::pin(Rc::clone(sse).send(message))),
             Self::Rest(rest) => Some(Box::pin(Rc::clone(rest).send(message))),
         }
+    }
+
+    /// Takes back a request of which nothing has been sent.
+    pub fn withdraw(&self, id: u64) -> bool {
+        matches!(self, Self::Stdio(stdio) if stdio.withdraw(id))
     }
 
     /// Starts the goodbye; the transport's [`Chores`] say when it is over.

@@ -10,7 +10,7 @@ use mcall_core::{Error, Kind, Result};
 use super::result;
 use crate::grammar::{Flag, Word};
 use crate::invocation::{Format, Invocation};
-use crate::terminal::{input, prompt, report};
+use crate::terminal::{input, interrupt, prompt, report};
 
 /// Agents' shells leave a pipe open that no one will ever write to.
 const INPUT_PATIENCE: Duration = Duration::from_secs(5);
@@ -102,19 +102,13 @@ fn respond(invocation: &mut Invocation, question: &Error, earlier: usize) -> Res
             None => return Err(question.clone()),
         };
         match invocation.request(&Request::Answer { id: id.clone(), answer }) {
-            // Refused by the form's schema: the question is still open.
-            Err(refusal) if refusal.kind == Kind::Usage && refusal.find_detail("id").is_some() => {
+            Err(refusal) if refusal.refuses_answer() => {
                 if !prompt::is_possible() {
                     return Err(question.clone().detail("refused", refusal.message.as_str()));
                 }
                 report::warning(&refusal.message);
             }
-            // The call had begun, so whatever stopped the answer, "nothing ran" would be untrue.
-            Err(mut lost) if matches!(lost.kind, Kind::Usage | Kind::Unreachable) => {
-                lost.kind = Kind::Unknown;
-                return Err(lost);
-            }
-            reply => return Ok(reply),
+            reply => return Ok(reply.map_err(Error::of_answer)),
         }
     }
 }
@@ -131,7 +125,12 @@ fn arguments(invocation: &mut Invocation) -> Result<Vec<Argument>> {
     }
     let read = |word| match word {
         Word::Argument(argument) => Ok(argument),
-        Word::File { name, path } => Ok(Argument::Text { name, value: input::read_text(&path)? }),
+        Word::File { name, path } => {
+            // A shell leaves `~` alone after `@`.
+            let in_home = path.strip_prefix("~/").map(|rest| invocation.caller().home().join(rest));
+            let path = in_home.map_or(path.clone(), |path| path.to_string_lossy().into_owned());
+            Ok(Argument::Text { name, value: input::read_text(&path)? })
+        }
         Word::Input => object_from_input(),
     };
     words.into_iter().map(read).collect()
@@ -145,6 +144,9 @@ fn piped_object(invocation: &mut Invocation) -> Result<Option<Argument>> {
         return Ok(None);
     }
     if !schema.has_required() && !input::speaks_within(INPUT_PATIENCE) {
+        if interrupt::happened() {
+            return Err(Error::interrupted());
+        }
         return Err(Error::usage(
             "no_input",
             "standard input is a pipe, but it was silent for 5 s; nothing was called",

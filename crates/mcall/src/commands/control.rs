@@ -1,12 +1,12 @@
-//! The verbs about connections: `ping`, `listen`, `restart`, `logs` and `daemon`.
+//! The verbs about one server's connection: `ping`, `listen`, `restart` and `logs`.
 
-use mcall_core::engine::{Action, Reply, Request};
+use mcall_core::engine::{Action, Reply};
 use mcall_core::json::{Members, Object};
-use mcall_core::{Error, Kind, Result, daemon};
+use mcall_core::{Kind, Result};
 
 use crate::grammar::Flag;
 use crate::invocation::{Format, Invocation};
-use crate::terminal::{Style, interrupt, report};
+use crate::terminal::{interrupt, report};
 
 pub fn ping(invocation: &mut Invocation) -> Result<()> {
     let Reply::Json(json) = invocation.perform(Action::Ping)? else { unreachable!("the reply to a ping") };
@@ -52,47 +52,6 @@ pub fn logs(invocation: &mut Invocation) -> Result<()> {
         report::note("the server has written nothing to stderr");
     }
     invocation.out.text(&log);
-    Ok(())
-}
-
-pub fn daemon(invocation: &mut Invocation) -> Result<()> {
-    match invocation.line.words.first().map(String::as_str) {
-        None => daemon::run_in_foreground(invocation.caller(), |socket| {
-            report::note(&format!("listening on {}", socket.display()))
-        }),
-        Some("status") => status(invocation),
-        Some("stop") => invocation.request(&Request::Stop).map(drop),
-        Some(other) => Err(Error::usage("usage", format!("daemon does not expect {other:?}"))
-            .suggest("mcall daemon [status | stop]")),
-    }
-}
-
-fn status(invocation: &mut Invocation) -> Result<()> {
-    let Reply::Json(json) = invocation.request(&Request::Status)? else {
-        unreachable!("the reply to a request for status")
-    };
-    if invocation.format != Format::Text {
-        return invocation.print_json(&json);
-    }
-    let (status, out) = (Members::of(&json), &mut invocation.out);
-    let Some(pid) = status.get("pid") else {
-        out.line("not running");
-        return Ok(());
-    };
-    out.line(&format!("running, pid {pid}, on {}", status.string("socket").unwrap_or_default()));
-    for server in status.items("servers").into_iter().map(Members::of) {
-        let facts = [
-            server.string("session").map(|session| format!("session {session}")),
-            Some(server.string("transport").unwrap_or("starting".into()).into()),
-            server
-                .get("pid")
-                .map(|pid| format!("pid {pid} in {}", server.string("directory").unwrap_or_default())),
-            server.get("calls").map(|calls| format!("{calls} calls")),
-            Some(server.get("closesIn").map_or("in use".into(), |seconds| format!("closes in {seconds} s"))),
-        ];
-        out.styled(Style::Name, &server.string("name").unwrap_or_default()).text(": ");
-        out.line(&facts.into_iter().flatten().collect::<Vec<_>>().join(", "));
-    }
     Ok(())
 }
 

@@ -33,6 +33,7 @@ pub fn verb(invocation: &mut Invocation) -> Result<()> {
     let text = match invocation.line.words.first().map(String::as_str) {
         None => help::top(),
         Some("all") => help::reference(),
+        Some("direct") => help::DIRECT.to_owned(),
         Some(name) => help::of_verb(VerbRow::named(name).ok_or_else(|| {
             let near = text::near(name, VERBS.iter().map(|row| row.name));
             Error::usage("usage", format!("there is no verb {name:?}"))

@@ -37,12 +37,19 @@ pub fn auth(invocation: &mut Invocation) -> Result<()> {
 
 pub fn logout(invocation: &mut Invocation) -> Result<()> {
     let server = invocation.server()?;
-    let manager = Manager::new(&server, invocation.caller())?;
-    let outcome = run(manager.log_out());
-    cache::forget(invocation.caller(), &server);
-    let (status, words) =
-        if outcome? { ("logged_out", "logged out of") } else { ("not_logged_in", "not logged in to") };
+    let (status, words) = if forget(&server, invocation.caller())? {
+        ("logged_out", "logged out of")
+    } else {
+        ("not_logged_in", "not logged in to")
+    };
     show(invocation, about(&server, status), &format!("{words} {}", server.name))
+}
+
+/// Ends a server's login, and tells whether there was one.
+pub fn forget(server: &Server, caller: &Caller) -> Result<bool> {
+    let outcome = run(Manager::new(server, caller)?.log_out());
+    cache::forget(caller, server);
+    outcome
 }
 
 /// Gives the address to visit if the login is left for `--finish`.

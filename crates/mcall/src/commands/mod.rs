@@ -5,6 +5,7 @@ mod call;
 mod completions;
 mod configure;
 mod control;
+mod daemon;
 mod help;
 mod listing;
 mod login;
@@ -50,7 +51,7 @@ pub fn run(invocation: &mut Invocation) -> Result<()> {
         Verb::Logout => login::logout(invocation),
         Verb::Ping => control::ping(invocation),
         Verb::Listen => control::listen(invocation),
-        Verb::Daemon => control::daemon(invocation),
+        Verb::Daemon => daemon::daemon(invocation),
         Verb::Restart => control::restart(invocation),
         Verb::Logs => control::logs(invocation),
         Verb::Batch => batch::batch(invocation),

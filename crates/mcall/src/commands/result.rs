@@ -28,40 +28,53 @@ fn write(
     parts: &Parts<'_>,
     max_output: Option<usize>,
 ) -> Result<()> {
-    let is_text = invocation.format == Format::Text;
-    if let Some(path) = invocation.line.flags.value(Flag::Output).map(str::to_owned) {
-        let bytes =
-            if is_text { exact_bytes(parts)? } else { into_bytes(as_json(invocation, outcome, parts)?) };
-        if path == "-" {
-            invocation.out.bytes(&bytes);
-            return Ok(());
+    match invocation.line.flags.value(Flag::Output).map(str::to_owned) {
+        Some(path) => write_file(invocation, outcome, parts, &path),
+        None if invocation.format == Format::Text && !invocation.options.stream => {
+            write_text(invocation, parts, max_output)
         }
-        std::fs::write(&path, &bytes).map_err(|error| output_error(&path, &error))?;
-        if invocation.options.stream {
-            invocation.out.line(&Object::new().value("type", "result").value("path", &path).finish());
-        }
+        None => write_json(invocation, outcome, parts, max_output),
+    }
+}
+
+fn write_file(invocation: &mut Invocation, outcome: &Outcome, parts: &Parts<'_>, path: &str) -> Result<()> {
+    let bytes = match invocation.format {
+        Format::Text => exact_bytes(parts)?,
+        Format::Json | Format::Raw => into_bytes(as_json(invocation, outcome, parts)?),
+    };
+    if path == "-" {
+        invocation.out.bytes(&bytes);
         return Ok(());
     }
-    if is_text && !invocation.options.stream {
-        let lines = lines(invocation.client.caller(), parts);
-        let Some(limit) = max_output else {
-            return lines.into_iter().try_for_each(|line| line.map(|line| _ = invocation.out.line(&line)));
-        };
-        let whole: String =
-            lines.map(|line| line.map(|line| ended(line.into_owned()))).collect::<Result<_>>()?;
-        let cut = cut(invocation.caller(), &whole, limit, "text/plain")?;
-        let text = cut.map(|(head, saved)| format!("{}[cut; the whole is in {saved}]\n", ended(head.into())));
-        let text = text.unwrap_or(whole);
-        invocation.out.text(&text);
-        return Ok(());
+    std::fs::write(path, &bytes).map_err(|error| output_error(path, &error))?;
+    if invocation.options.stream {
+        invocation.out.line(&Object::new().value("type", "result").value("path", path).finish());
     }
+    Ok(())
+}
+
+fn write_text(invocation: &mut Invocation, parts: &Parts<'_>, max_output: Option<usize>) -> Result<()> {
+    let mut lines = lines(invocation.client.caller(), parts);
+    if max_output.is_none() {
+        return lines.try_for_each(|line| line.map(|line| _ = invocation.out.line(&line)));
+    }
+    let whole: String = lines.map(|line| line.map(|line| ended(line.into_owned()))).collect::<Result<_>>()?;
+    match cut(invocation.caller(), &whole, max_output, "text/plain")? {
+        Some((head, saved)) => invocation.out.line(head).line(&format!("[cut; the whole is in {saved}]")),
+        None => invocation.out.text(&whole),
+    };
+    Ok(())
+}
+
+fn write_json(
+    invocation: &mut Invocation,
+    outcome: &Outcome,
+    parts: &Parts<'_>,
+    max_output: Option<usize>,
+) -> Result<()> {
     let mut json = as_json(invocation, outcome, parts)?;
     let mut is_json = invocation.filter.is_none();
-    if let Some((head, saved)) = max_output
-        .map(|limit| cut(invocation.caller(), &json, limit, "application/json"))
-        .transpose()?
-        .flatten()
-    {
+    if let Some((head, saved)) = cut(invocation.caller(), &json, max_output, "application/json")? {
         let cut = Object::new()
             .value("truncated", &true)
             .value("head", head)
@@ -121,12 +134,10 @@ fn exact_bytes<'a>(parts: &'a Parts<'_>) -> Result<Cow<'a, [u8]>> {
 fn cut<'a>(
     caller: &Caller,
     whole: &'a str,
-    limit: usize,
+    limit: Option<usize>,
     mime_type: &str,
 ) -> Result<Option<(&'a str, outcome::Saved)>> {
-    if whole.len() <= limit {
-        return Ok(None);
-    }
+    let Some(limit) = limit.filter(|limit| whole.len() > *limit) else { return Ok(None) };
     Ok(Some((
         &whole[..whole.floor_char_boundary(limit)],
         outcome::save(caller, mime_type, whole.as_bytes())?,

@@ -20,7 +20,7 @@ pub fn search(invocation: &mut Invocation) -> Result<()> {
         refresh: line.flags.has(Flag::Refresh),
     };
     let found = invocation.watch(|client, watcher| client.search(&search, watcher))?;
-    let failures = found.failures.into_iter().map(|(name, error)| (name, Err(error)));
+    let failures = found.failures.into_iter().map(|(name, error)| (name, Err(invocation.pasteable(error))));
     survey::answered(failures.chain([(String::new(), Ok(()))]).collect())?;
     if found.hits.is_empty() && search.limit > 0 && invocation.format == Format::Text {
         let need = text::clip(&query, 80);

@@ -3,7 +3,7 @@
 use std::fmt::Write;
 
 use super::table::{CALL, EVERYWHERE, WITH_SERVER};
-use super::{Flag, Takes, VERBS, VerbRow};
+use super::{FLAGS, Flag, FlagRow, Takes, VERBS, VerbRow};
 
 const STEPS: &str = "\
 mcall: use any MCP server from a shell
@@ -72,9 +72,20 @@ pub fn reference() -> String {
     let verbs: String = VERBS.iter().map(|row| format!("\n{}{}", heading(row), flags(row.flags))).collect();
     let general = flags(&[EVERYWHERE, &[Flag::Version, Flag::Skill]].concat());
     format!(
-        "{STEPS}{ARGUMENTS}\nFlags of every verb\n{general}\nFlags wherever there is a SERVER\n{}{verbs}{EXITS}",
-        flags(WITH_SERVER)
+        "{STEPS}{ARGUMENTS}\nFlags of every verb\n{general}\nFlags wherever there is a SERVER\n{}{verbs}\
+         \nOther spellings\n{}\n{DIRECT}\n{EXITS}",
+        flags(WITH_SERVER),
+        aliases()
     )
+}
+
+fn aliases() -> String {
+    let rows = FLAGS.iter().filter_map(|row| Some((row, row.spellings.split_once('|')?.1.trim())));
+    let line = |(row, spellings): (&FlagRow, &str)| {
+        let about = if row.shown().next().is_some() { row.flag.name() } else { row.about };
+        format!("  {:<26} {about}\n", format!("{} {}", spellings.replace(' ', ", "), row.value))
+    };
+    rows.map(line).collect()
 }
 
 fn heading(row: &VerbRow) -> String {

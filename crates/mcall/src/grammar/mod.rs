@@ -1,6 +1,7 @@
 //! One grammar for mcall's own command lines and those of the four tools that it replaces. It does no I/O.
 
 pub mod help;
+mod misuse;
 mod parser;
 mod table;
 #[cfg(test)]

@@ -7,9 +7,10 @@ use mcall_core::arguments::Argument;
 use mcall_core::config::Target;
 use mcall_core::{Error, text};
 
+use super::misuse::{self, flag_error, unknown_flag};
 use super::table::{CALL, EVERYWHERE, WITH_SERVER};
 use super::tool_words::{self, Word};
-use super::{FLAGS, Flag, FlagRow, Line, Takes, Verb, VerbRow};
+use super::{Flag, FlagRow, Line, Takes, Verb, VerbRow};
 
 /// What the words alone cannot say. Most lines need none of it; one that does is read again once it is known.
 #[derive(Clone, Copy, Default)]
@@ -212,7 +213,7 @@ impl Parser<'_> {
                 Err(error) => self.fail(error),
             }
         }
-        if let Some(error) = self.misuse() {
+        if let Some(error) = misuse::of_line(&self.line, self.row) {
             self.fail(error);
         }
         self.line
@@ -258,43 +259,6 @@ impl Parser<'_> {
             verb => verb,
         }
     }
-
-    fn misuse(&self) -> Option<Error> {
-        let (line, row) = (&self.line, self.line.verb.row());
-        if [Flag::Help, Flag::Version, Flag::Skill].iter().any(|flag| line.flags.has(*flag)) {
-            return None;
-        }
-        let written = self.row.unwrap_or(row);
-        let usage = |problem: String| {
-            Error::usage("usage", problem)
-                .suggest(format!("mcall {} {}", written.name, written.usage).trim_end())
-        };
-        if line.target.is_none() && (row.takes == Takes::Server || self.line.is_direct) {
-            return Some(usage(format!("{} needs a server", written.name)));
-        }
-        if line.words.len() < row.words.0 {
-            return Some(usage(format!("{} needs more words", written.name)));
-        }
-        if let Some(extra) = line.words.get(row.words.1) {
-            return Some(usage(format!("{} does not expect {:?}", written.name, text::clip(extra, 80))));
-        }
-        let has_headers = line.flags.has(Flag::Header) || line.flags.has(Flag::Bearer);
-        if has_headers && row.verb != Verb::Add && !matches!(line.target, Some(Target::Url { .. })) {
-            let message = "-H and --bearer are for a URL on the command line";
-            return Some(
-                Error::usage("usage", message).suggest("put a configured server's headers in its entry"),
-            );
-        }
-        let applies = |flag: Flag| {
-            written.all_flags().chain(row.all_flags()).any(|known| known == flag)
-                || (line.is_bare
-                    && (matches!(flag, Flag::Resources | Flag::Prompts | Flag::Read | Flag::Query)
-                        || WITH_SERVER.contains(&flag)))
-                || (line.is_bare && row.verb == Verb::Describe && CALL.contains(&flag))
-        };
-        let (stray, _) = line.flags.0.iter().find(|(flag, _)| !applies(*flag))?;
-        Some(flag_error(format!("{} does not apply to {}", stray.name(), written.name), Some(written)))
-    }
 }
 
 fn is_url(word: &str) -> bool {
@@ -316,17 +280,4 @@ fn split_flag(word: &str) -> (&str, Option<&str>) {
         }
         _ => (word, None),
     }
-}
-
-fn unknown_flag(spelling: &str, row: Option<&VerbRow>) -> Error {
-    let error = flag_error(format!("unknown flag {}", text::clip(spelling, 80)), row);
-    match text::near(spelling, FLAGS.iter().flat_map(FlagRow::all_spellings)) {
-        near if near.is_empty() => error,
-        near => error.detail("near", near),
-    }
-}
-
-fn flag_error(message: String, row: Option<&VerbRow>) -> Error {
-    Error::usage("invalid_flag", message)
-        .suggest(text::command(row.map(|row| row.name).into_iter().chain(["-h"])))
 }

@@ -1,5 +1,6 @@
 //! One run of the command: its line, its client and its output.
 
+mod advice;
 mod failure;
 mod settings;
 mod watcher;
@@ -58,8 +59,8 @@ pub fn run(words: Vec<OsString>) -> u8 {
         };
         match input_for(&error) {
             Some(Ok(input)) => inputs.push(input),
-            Some(Err(error)) => return invocation.fail(error),
-            None => return invocation.fail(error),
+            Some(Err(error)) => return invocation.fail(error, &words),
+            None => return invocation.fail(error, &words),
         }
     }
 }

@@ -38,6 +38,11 @@ impl Invocation {
         if let Some(error) = self.line.error.take() {
             return Err(error);
         }
+        if self.line.flags.value(Flag::Config) == Some("") {
+            return Err(
+                Error::usage("invalid_flag", "-c is empty").suggest("name a config file, or leave -c out")
+            );
+        }
         // In the daemon such a path would mean one of the daemon's own descriptors.
         let is_descriptor = |path: &&str| {
             ["/dev/fd/", "/dev/stdin", "/proc/self/"].iter().any(|start| path.starts_with(start))
@@ -119,11 +124,13 @@ impl Invocation {
         let is = |name: &str| named.is_some_and(|named| named.eq_ignore_ascii_case(name));
         match named {
             _ if is("raw") => Ok(Format::Raw),
-            Some(other) if !is("json") && !is("text") && !is("markdown") => Err(Error::usage(
-                "invalid_flag",
-                format!("the format {other:?} is none of text, json and raw"),
-            )
-            .suggest("give mcall's as -f json; if it is the tool's, write format=VALUE")),
+            Some(other) if !is("json") && !is("text") && !is("markdown") => {
+                let message = format!("the format {other:?} is none of text, json and raw");
+                Err(Error::usage("invalid_flag", message).suggest(match self.line.flags.has(Flag::Format) {
+                    true => "give mcall's as -f json; if it is the tool's, write format=VALUE",
+                    false => "unset MCALL_FORMAT",
+                }))
+            }
             _ if is("json") || self.line.flags.has(Flag::Jq) => Ok(Format::Json),
             _ => Ok(Format::Text),
         }

@@ -65,12 +65,10 @@ pub fn is_redirected() -> bool {
         .is_ok_and(|metadata| !metadata.file_type().is_char_device() && !metadata.is_dir())
 }
 
-/// Whether standard input has data, or its end, within the time.
+/// Whether standard input has data, or its end, within the time. A signal ends the wait.
 #[cfg(unix)]
 pub fn speaks_within(time: Duration) -> bool {
-    let mut input = libc::pollfd { fd: libc::STDIN_FILENO, events: libc::POLLIN, revents: 0 };
-    // SAFETY: the pointer is to one live `pollfd`.
-    unsafe { libc::poll(&raw mut input, 1, time.as_millis().try_into().unwrap_or(i32::MAX)) != 0 }
+    mcall_core::await_data(&io::stdin(), time).is_ok()
 }
 
 /// Whether standard input is a pipe or a file, and not a terminal or `NUL`.
@@ -86,7 +84,7 @@ pub fn is_redirected() -> bool {
     matches!(kind, FILE_TYPE_DISK | FILE_TYPE_PIPE) && !io::stdin().is_terminal()
 }
 
-/// Whether standard input has data, or its end, within the time.
+/// Whether standard input has data, or its end, within the time. Ctrl-C ends the wait.
 #[cfg(windows)]
 pub fn speaks_within(time: Duration) -> bool {
     use std::os::windows::io::AsRawHandle;
@@ -99,10 +97,10 @@ pub fn speaks_within(time: Duration) -> bool {
         // SAFETY: only the count is asked for, and it has a place to go.
         let peeked = unsafe { PeekNamedPipe(input, null_mut(), 0, null_mut(), &raw mut waiting, null_mut()) };
         // A file, or a pipe that has ended, cannot be peeked at.
-        if peeked == 0 || waiting > 0 || interrupt::happened() {
+        if peeked == 0 || waiting > 0 {
             return true;
         }
-        if Instant::now() >= deadline {
+        if Instant::now() >= deadline || interrupt::happened() {
             return false;
         }
         std::thread::sleep(Duration::from_millis(1));

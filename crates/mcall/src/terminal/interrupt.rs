@@ -33,6 +33,9 @@ fn install() {
         }
     }
 
+    /// A write past the limit on a file's size then fails. Unlike ignoring, this is not passed on to servers.
+    extern "C" fn carry_on(_signal: libc::c_int) {}
+
     // SAFETY: a zeroed `sigaction` is valid, and the handler makes only async-signal-safe calls.
     unsafe {
         let (mut action, mut before): (libc::sigaction, libc::sigaction) = std::mem::zeroed();
@@ -40,6 +43,7 @@ fn install() {
         for signal in [libc::SIGINT, libc::SIGTERM, libc::SIGHUP] {
             libc::sigaction(signal, &raw const action, &raw mut before);
         }
+        libc::signal(libc::SIGXFSZ, carry_on as extern "C" fn(libc::c_int) as libc::sighandler_t);
         // As under nohup.
         if before.sa_sigaction == libc::SIG_IGN {
             libc::signal(libc::SIGHUP, libc::SIG_IGN);

@@ -2,6 +2,7 @@
 
 pub mod input;
 pub mod interrupt;
+pub mod lines;
 mod output;
 pub mod progress;
 pub mod prompt;

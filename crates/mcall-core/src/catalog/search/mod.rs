@@ -6,7 +6,7 @@ mod build;
 mod document;
 mod index;
 mod lexicon;
-mod meaning;
+pub mod meaning;
 mod query;
 mod rank;
 mod table;
@@ -22,12 +22,12 @@ use std::time::Duration;
 
 use bytes::Bytes;
 use index::Index;
-pub use meaning::Progress;
+
 use memmap2::Mmap;
 use rank::Score;
 
 use super::Tool;
-use crate::{Caller, Result, storage};
+use crate::storage;
 
 /// The most words that an entry of the lexicon has.
 const LONGEST_PHRASE: usize = 3;
@@ -66,34 +66,41 @@ impl Searcher {
         storage::expire(path.parent().unwrap_or(path), LIFETIME);
     }
 
+    /// Stands for its tools.
+    pub fn stamp(&self) -> &str {
+        self.index().stamp
+    }
+
+    /// What a sentence model reads of each tool.
+    pub fn gists(&self) -> Vec<String> {
+        let index = self.index();
+        let owners = index.owners();
+        (0..owners.len()).map(|tool| hit(&index, &owners, tool).map(gist).unwrap_or_default()).collect()
+    }
+
     /// The tools that fit `query`, the best first. Each is read only when it is asked for.
-    pub fn search(
-        &self,
-        caller: &Caller,
-        query: &str,
-        progress: Progress,
-    ) -> Result<impl Iterator<Item = Hit> + use<'_>> {
-        let index = Index::read(&self.0).expect("it was read when it was opened, or has just been built");
+    ///
+    /// `likeness` is a model's cosine between the query and each of the [`Searcher::gists`], or is empty.
+    pub fn search(&self, query: &str, likeness: &[f32]) -> impl Iterator<Item = Hit> + use<'_> {
+        let index = self.index();
         let owners = index.owners();
         let mut scores = rank::by_words(&index, &owners, query);
-        let hit = move |tool: usize| {
-            Some(Hit { server: index.servers[owners[tool] as usize].0.into(), tool: index.tools.get(tool)? })
-        };
-        if let Some(model) = meaning::model(caller, progress)? {
-            let texts: Vec<_> =
-                (0..scores.len()).map(|tool| hit(tool).map(gist).unwrap_or_default()).collect();
-            for (score, likeness) in
-                scores.iter_mut().zip(meaning::likeness(caller, &model, query, &texts, progress)?)
-            {
-                score.value = likeness + WORDS_BESIDE_MEANING * score.value;
-                score.fits |= likeness >= LEAST_LIKENESS;
-            }
+        for (score, &likeness) in scores.iter_mut().zip(likeness) {
+            score.value = likeness + WORDS_BESIDE_MEANING * score.value;
+            score.fits |= likeness >= LEAST_LIKENESS;
         }
-        Ok(best_first(&scores).filter_map(hit))
+        best_first(&scores).filter_map(move |tool| hit(&index, &owners, tool))
+    }
+
+    fn index(&self) -> Index<'_> {
+        Index::read(&self.0).expect("it was read when it was opened, or has just been built")
     }
 }
 
-/// What a sentence model reads of a tool.
+fn hit(index: &Index, owners: &[u32], tool: usize) -> Option<Hit> {
+    Some(Hit { server: index.servers[owners[tool] as usize].0.into(), tool: index.tools.get(tool)? })
+}
+
 fn gist(hit: Hit) -> String {
     format!("{} {}: {}", hit.server, hit.tool.name, crate::text::clip(&hit.tool.description(), 400))
 }

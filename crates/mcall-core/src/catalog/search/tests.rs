@@ -17,11 +17,7 @@ fn searcher(tools: &[(&str, &str)]) -> Searcher {
 }
 
 fn names(searcher: &Searcher, query: &str) -> Vec<String> {
-    searcher
-        .search(&Caller::default(), query, &mut |_, _, _| Ok(()))
-        .unwrap()
-        .map(|hit| hit.tool.name)
-        .collect()
+    searcher.search(query, &[]).map(|hit| hit.tool.name).collect()
 }
 
 static SAMPLE: LazyLock<Searcher> =

@@ -188,8 +188,8 @@ pub fn activate(stream: Stream) -> io::Result<AsyncStream> {
 }
 
 /// Waits for something to read. A blocking read would also be woken, for nothing, when the other side reads.
-pub fn await_data(stream: &Stream, limit: Duration) -> io::Result<()> {
-    let mut wanted = libc::pollfd { fd: stream.as_raw_fd(), events: libc::POLLIN, revents: 0 };
+pub fn await_data(source: &impl AsFd, limit: Duration) -> io::Result<()> {
+    let mut wanted = libc::pollfd { fd: source.as_fd().as_raw_fd(), events: libc::POLLIN, revents: 0 };
     // SAFETY: the pointer is to one live `pollfd`.
     match unsafe { libc::poll(&raw mut wanted, 1, limit.as_millis().try_into().unwrap_or(i32::MAX)) } {
         ..0 => Err(io::Error::last_os_error()),

@@ -9,7 +9,7 @@ use reqwest::{Method, Response, StatusCode, Url};
 
 use super::{header, helper, status};
 use crate::auth::Login;
-use crate::config::{Remote, Server};
+use crate::config::{Remote, Server, secrets};
 use crate::transport::{Chores, Fault};
 use crate::{Caller, Error, Kind, Result, network, text};
 
@@ -27,6 +27,8 @@ pub struct Endpoint {
     client: reqwest::Client,
     /// The entry's headers with its helper's.
     credentials: RefCell<HeaderMap>,
+    /// The access token that was sent last.
+    token: RefCell<Option<String>>,
 }
 
 pub struct Request {
@@ -68,11 +70,15 @@ impl Endpoint {
             client: network::client(&url, &remote.tls, &caller.environment)?,
             url,
             chores,
-            login: Login::new(&Server { remote: Some(remote.clone()), ..Server::clone(server) }, caller),
+            login: Login::new(
+                &Server { remote: Some(remote.clone().into()), ..Server::clone(server) },
+                caller,
+            ),
             server: Rc::clone(server),
             remote: remote.clone(),
             caller: Rc::clone(caller),
             credentials: RefCell::default(),
+            token: RefCell::default(),
         };
         endpoint.load_credentials().await?;
         Ok(Rc::new(endpoint))
@@ -92,13 +98,14 @@ impl Endpoint {
         Ok(())
     }
 
-    /// A successful response. A 401 or a step-up 403 proves that nothing ran, so the
-    /// request goes again if there are new ones.
+    /// A successful response. A 401 or a step-up 403 proves that nothing ran, so the request goes again if there
+    /// are new credentials.
     pub async fn send(&self, request: Request) -> Result<Response, Fault> {
         let mut renewals = 0;
         loop {
             let is_static = self.credentials.borrow().contains_key(AUTHORIZATION);
             let token = if is_static { None } else { self.login.token().await? };
+            self.token.borrow_mut().clone_from(&token);
             let response = self.follow(&request, token.as_deref()).await?;
             let code = response.status();
             let challenges =
@@ -112,7 +119,7 @@ impl Endpoint {
             renewals += 1;
             if (code != StatusCode::UNAUTHORIZED && !step_up) || !same_origin(response.url(), &self.url) {
                 let mut status = status(response).await;
-                status.body = self.without_credentials(status.body, token.as_deref());
+                self.hide_credentials(&mut status.body);
                 return Err(Fault::Status(Box::new(status)));
             }
             if renewals > MAX_RENEWALS {
@@ -127,14 +134,11 @@ impl Endpoint {
     }
 
     /// A refusal often quotes what it refused.
-    fn without_credentials(&self, text: String, token: Option<&str>) -> String {
-        let credentials = self.credentials.borrow();
+    pub fn hide_credentials(&self, text: &mut String) {
+        let (credentials, token) = (self.credentials.borrow(), self.token.borrow());
         let values =
             credentials.values().flat_map(HeaderValue::to_str).filter_map(|value| value.rsplit(' ').next());
-        values
-            .chain(token)
-            .filter(|secret| secret.len() >= 8)
-            .fold(text, |text, secret| text.replace(secret, "***"))
+        secrets::hide(text, values.chain(token.as_deref()));
     }
 
     async fn follow(&self, request: &Request, token: Option<&str>) -> Result<Response, Fault> {

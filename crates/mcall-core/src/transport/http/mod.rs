@@ -13,14 +13,23 @@ pub use old_sse::OldSse;
 use reqwest::Response;
 pub use streamable::Streamable;
 
-use super::{Fault, MAX_MESSAGE, Status, into_text};
+use super::{Fault, MAX_MESSAGE, Status, into_text, names_session};
+use crate::json::Members;
 use crate::network;
 
-/// Whether a status says that the session is unknown. A 404 that answers the request itself may be a tool's.
-fn is_expiry(fault: &Fault, request: Option<u64>) -> bool {
-    let Fault::Status(status) = fault else { return false };
-    let answered = crate::json::Members::of(&status.body).get("id").and_then(|id| id.parse().ok());
-    status.code == 404 && (answered.is_none() || answered != request)
+/// The fault of a request in a session. A 404 means that the session has expired, unless it may be a tool's own.
+fn judged(fault: Fault, method: &str, id: Option<u64>) -> Fault {
+    let Fault::Status(mut status) = fault else { return fault };
+    let answered = Members::of(&status.body).get("id").map(|id| id.trim_matches('"').to_owned());
+    status.is_answer = answered.is_some() && answered == id.map(|id| id.to_string());
+    let reason = status.body.trim();
+    let is_bare = !reason.contains(char::is_alphabetic) || reason.eq_ignore_ascii_case("not found");
+    let is_plain = method != "tools/call" || is_bare || names_session(reason);
+    if status.code == 404 && is_plain && !status.is_answer {
+        Fault::SessionExpired
+    } else {
+        Fault::Status(status)
+    }
 }
 
 async fn status(mut response: Response) -> Status {
@@ -38,7 +47,7 @@ async fn status(mut response: Response) -> Status {
     };
     // The status is the fact; a body that stalls only costs the explanation.
     let _ = tokio::time::timeout(std::time::Duration::from_secs(2), read).await;
-    Status { code: response.status(), body: into_text(body), retry_after }
+    Status { code: response.status(), body: into_text(body), retry_after, is_answer: false }
 }
 
 async fn body(mut response: Response) -> Result<String, Fault> {

@@ -7,7 +7,7 @@ use tokio::task::AbortHandle;
 
 use super::endpoint::Request;
 use super::events::{Bookmark, Events};
-use super::{Endpoint, body, is_event_stream, is_expiry};
+use super::{Endpoint, body, is_event_stream, judged};
 use crate::transport::{Fault, Inbox, Outgoing};
 use crate::{Error, Kind};
 
@@ -64,8 +64,7 @@ impl OldSse {
 
     pub async fn send(self: Rc<Self>, message: Outgoing) -> Result<(), Fault> {
         match self.endpoint.send(Request::post(&self.post_url, message.body, true)).await {
-            Err(fault) if is_expiry(&fault, message.id) => Err(Fault::SessionExpired),
-            Err(fault) => Err(fault),
+            Err(fault) => Err(judged(fault, message.method, message.id)),
             Ok(response) => {
                 // Usually "Accepted", but some servers answer here. If it breaks, the stream may still answer.
                 if let Ok(text) = body(response).await {

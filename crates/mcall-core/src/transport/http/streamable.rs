@@ -12,7 +12,7 @@ use tokio::time::{sleep, timeout};
 
 use super::endpoint::Request;
 use super::events::{Bookmark, Events};
-use super::{Endpoint, body, header, is_event_stream, is_expiry};
+use super::{Endpoint, body, header, is_event_stream, judged};
 use crate::transport::{Fault, Inbox, Outgoing};
 
 const DEFAULT_RETRY: Duration = Duration::from_millis(500);
@@ -51,9 +51,7 @@ impl Streamable {
             .in_session(request)?
             .with(message.headers.iter().map(|(name, value)| (&**name, &**value)))?;
         let response = match self.endpoint.send(request).await {
-            Err(fault) if is_expiry(&fault, message.id) && self.has_session() => {
-                return Err(Fault::SessionExpired);
-            }
+            Err(fault) if self.has_session() => return Err(judged(fault, message.method, message.id)),
             response => response?,
         };
         let bare = |url: &Url| url.as_str().trim_end_matches('/').to_owned();
@@ -74,7 +72,10 @@ impl Streamable {
         let accepted = response.status() == 202 && self.is_listening();
         let kind = header(&response, "content-type").unwrap_or("no content type").to_owned();
         self.inbox.deliver(body(response).await?, Some(id));
-        if accepted || !self.inbox.is_waiting(id) {
+        while accepted && self.is_listening() && self.inbox.is_waiting(id) {
+            sleep(DEFAULT_RETRY).await;
+        }
+        if !self.inbox.is_waiting(id) {
             return Ok(());
         }
         Err(Fault::Lost(format!("the response ({kind}) holds no answer to the request")))

@@ -3,10 +3,13 @@
 mod launch;
 mod lines;
 mod log;
+mod queue;
 
 use std::cell::{Cell, RefCell};
-use std::pin::pin;
+use std::future::{pending, poll_fn};
+use std::pin::{Pin, pin};
 use std::rc::Rc;
+use std::task::Poll;
 use std::time::Duration;
 
 use futures_util::FutureExt;
@@ -14,7 +17,8 @@ pub use launch::ledger;
 pub(crate) use launch::working_directory;
 pub use lines::{Lines, TooLong};
 pub use log::Log;
-use tokio::io::{AsyncReadExt, AsyncWriteExt};
+use queue::Queue;
+use tokio::io::{AsyncReadExt, AsyncWrite};
 use tokio::process::{ChildStderr, ChildStdin, ChildStdout};
 use tokio::sync::Notify;
 use tokio::time::timeout;
@@ -39,16 +43,9 @@ struct Shared {
     queued: Notify,
     closing: Cell<bool>,
     close_asked: Notify,
+    has_spoken: Cell<bool>,
     inbox: Rc<dyn Inbox>,
     log: Rc<Log>,
-}
-
-/// Lines waiting to be written, in one buffer so that many calls share a write.
-#[derive(Default)]
-struct Queue {
-    bytes: Vec<u8>,
-    /// Each request's id, and where its JSON ends in `bytes`.
-    requests: Vec<(u64, usize)>,
 }
 
 impl Stdio {
@@ -60,8 +57,8 @@ impl Stdio {
         chores: &Chores,
     ) -> Result<Self> {
         let tree = launch::launch(program, caller)?;
-        let (queue, queued, closing, close_asked) = Default::default();
-        let shared = Rc::new(Shared { queue, queued, closing, close_asked, inbox, log });
+        let (queue, queued, closing, close_asked, has_spoken) = Default::default();
+        let shared = Rc::new(Shared { queue, queued, closing, close_asked, has_spoken, inbox, log });
         let process_id = tree.id();
         chores.spawn(Rc::clone(&shared).supervise(tree));
         Ok(Self { shared, process_id })
@@ -73,16 +70,12 @@ impl Stdio {
         if let Some(id) = message.id.filter(|_| self.shared.closing.get()) {
             return self.shared.inbox.fail(id, Fault::NotSent("the server is exiting".into()));
         }
-        let mut queue = self.shared.queue.borrow_mut();
-        if queue.bytes.is_empty() {
-            queue.bytes = message.body.into_bytes();
-        } else {
-            queue.bytes.extend_from_slice(message.body.as_bytes());
-        }
-        let end = queue.bytes.len();
-        queue.requests.extend(message.id.map(|id| (id, end)));
-        queue.bytes.push(b'\n');
+        self.shared.queue.borrow_mut().push(message.id, message.body);
         self.shared.queued.notify_one();
+    }
+
+    pub fn withdraw(&self, id: u64) -> bool {
+        self.shared.queue.borrow_mut().withdraw(id)
     }
 
     pub fn close(&self) {
@@ -106,10 +99,16 @@ impl Shared {
             tokio::task::spawn_local(Rc::clone(&self).keep_log(tree.child.stderr.take().expect(piped)));
         let tasks = [writer.abort_handle(), reader.abort_handle(), logger.abort_handle()];
         let mut read = pin!((&mut reader).map(|ended| ended.unwrap_or(Ok(()))).fuse());
+        let exit = async {
+            // A launcher that leaves at once has handed its pipes on to the server.
+            if tree.child.wait().await.is_ok_and(|status| status.success()) && !self.has_spoken.get() {
+                pending().await
+            }
+        };
         let lost = tokio::select! {
             () = self.close_asked.notified() => None,
             ended = &mut read => Some(ended),
-            _ = tree.child.wait() => Some(timeout(LAST_WORDS, &mut read).await.unwrap_or(Ok(()))),
+            () = exit => Some(timeout(LAST_WORDS, &mut read).await.unwrap_or(Ok(()))),
         };
         self.close();
         match lost {
@@ -132,24 +131,28 @@ impl Shared {
     /// Ends, closing the server's input, once all that was queued before `close` is written.
     async fn write(self: Rc<Self>, mut input: ChildStdin) {
         loop {
-            let Queue { bytes, requests } = self.queue.take();
-            let mut written = 0;
-            while written < bytes.len() {
-                let Ok(count @ 1..) = input.write(&bytes[written..]).await else { break };
-                written += count;
-            }
-            if written < bytes.len() {
-                // An exit, if that is the cause, makes the better message, and takes a moment to show.
-                tokio::time::sleep(LAST_WORDS / 4).await;
-                for (id, _) in requests.iter().filter(|(_, end)| *end > written) {
-                    self.inbox.fail(*id, Fault::NotSent("the server closed its input".into()));
-                }
-            }
-            if bytes.is_empty() {
+            if self.queue.borrow().is_empty() {
                 if self.closing.get() {
                     return;
                 }
                 self.queued.notified().await;
+                continue;
+            }
+            // The lines stay in the queue while the pipe is full, so that they can still be withdrawn.
+            let write = poll_fn(|context| match &self.queue.borrow().front()[..] {
+                [] => Poll::Ready(Ok(0)),
+                lines => Pin::new(&mut input).poll_write_vectored(context, lines),
+            });
+            match write.await {
+                Ok(count) => self.queue.borrow_mut().advance(count),
+                Err(_) => {
+                    let unsent = self.queue.take().into_unsent();
+                    // An exit, if that is the cause, makes the better message, and takes a moment to show.
+                    tokio::time::sleep(LAST_WORDS / 4).await;
+                    unsent.for_each(|id| {
+                        self.inbox.fail(id, Fault::NotSent("the server closed its input".into()))
+                    });
+                }
             }
         }
     }
@@ -169,10 +172,13 @@ impl Shared {
     }
 
     fn deliver(&self, line: Vec<u8>) {
-        if let Some(banner) = self.inbox.deliver(into_text(line), None).filter(|text| !text.trim().is_empty())
-        {
-            self.log.append(banner.as_bytes());
-            self.log.append(b"\n");
+        match self.inbox.deliver(into_text(line), None) {
+            None => self.has_spoken.set(true),
+            Some(blank) if blank.trim().is_empty() => {}
+            Some(banner) => {
+                self.log.append(banner.as_bytes());
+                self.log.append(b"\n");
+            }
         }
     }
 

@@ -1,6 +1,5 @@
 //! `mcall batch`: a call for each line of standard input, and a line of output for each, in order.
 
-pub mod input;
 mod order;
 mod printer;
 mod run;
@@ -32,9 +31,11 @@ pub fn batch(invocation: &mut Invocation) -> Result<()> {
         }
     };
     let tool = invocation.line.words.first().cloned();
+    // A misspelt name is one error, not one for each line.
     if tool.is_some() {
-        // A misspelt tool is one error, not one for each line.
         invocation.live_schema()?;
+    } else if server.is_some() {
+        invocation.server()?;
     }
     if prompt::is_possible() {
         report::note("reading a JSON object per line from the terminal; Ctrl-D ends (see: mcall batch -h)");

@@ -6,12 +6,13 @@ use std::time::Duration;
 use mcall_core::engine::{Event, Request};
 use mcall_core::{Client, Error, Kind, Result};
 
-use super::input::{Input, Next, TICK, is_readable_within};
 use super::order::Template;
 use super::printer::Printer;
 use super::window::Window;
 use crate::invocation::{Format, Invocation};
+use crate::terminal::input::speaks_within;
 use crate::terminal::interrupt;
+use crate::terminal::lines::{Input, Next, TICK};
 
 pub struct Limits {
     pub jobs: usize,
@@ -137,7 +138,7 @@ impl Batch<'_> {
 /// this thread turns the arrival of input into an event, by a request that does nothing.
 fn ring_on_input(client: &Client, wishes: &Receiver<()>) {
     while wishes.recv().is_ok() {
-        while !is_readable_within(TICK) {
+        while !speaks_within(TICK) {
             if wishes.try_recv() == Err(TryRecvError::Disconnected) {
                 return;
             }

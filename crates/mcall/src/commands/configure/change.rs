@@ -3,10 +3,11 @@
 use std::path::Path;
 
 use mcall_core::config::{Addition, edit};
-use mcall_core::{Error, Result};
+use mcall_core::{Error, Result, auth};
 use serde_json::json;
 
 use super::{conclude, with_verb};
+use crate::commands::login;
 use crate::grammar::{Flag, Verb};
 use crate::invocation::Invocation;
 use crate::terminal::report;
@@ -19,7 +20,21 @@ pub fn add(invocation: &mut Invocation) -> Result<()> {
     {
         report::warning(&format!("here, the entry of that name at {} comes first", first.place()));
     }
+    if let Some(flag) = misplaced_flag(invocation) {
+        report::warning(&format!(
+            "{flag} follows the command, so it is the server's; if it is mcall's, remove the entry and put it first"
+        ));
+    }
     done(invocation, "added", "to", &file)
+}
+
+fn misplaced_flag(invocation: &Invocation) -> Option<&str> {
+    let (command, words) = (invocation.line.flags.value(Flag::Stdio)?, &invocation.line.words[1..]);
+    let takes_variables = ["docker", "podman", "nerdctl"].iter().any(|name| command.contains(name));
+    let is_setting = |word: &str| word.split('=').next().is_some_and(|name| name == name.to_uppercase());
+    let sets = words.windows(2).find(|pair| !takes_variables && pair[0] == "-e" && is_setting(&pair[1]));
+    let last = words.last().filter(|word| matches!(word.as_str(), "--project" | "--help" | "-h"));
+    sets.map(|pair| &pair[0]).or(last).map(String::as_str)
 }
 
 fn addition(invocation: &Invocation) -> Result<Addition> {
@@ -48,6 +63,11 @@ pub fn remove(invocation: &mut Invocation) -> Result<()> {
     edit::remove(entry, invocation.caller())?;
     if let Ok(other) = invocation.config()?.entry(name) {
         report::warning(&format!("there is still an entry of that name at {}", other.place()));
+    } else if let Ok(server) = config.resolve(entry, invocation.caller())
+        && !matches!(auth::status(&server, invocation.caller()), Ok(None))
+    {
+        // No command could reach the login after this.
+        login::forget(&server, invocation.caller())?;
     }
     done(invocation, "removed", "from", &entry.source)
 }

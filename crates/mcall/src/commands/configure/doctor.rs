@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
-use mcall_core::config::{Config, Entry, Program, Remote, Server};
+use mcall_core::config::{Config, Entry, Program, Remote, Server, is_script};
 use mcall_core::{Caller, Error, Result, auth, storage, text};
 use serde::Serialize;
 
@@ -111,7 +111,7 @@ fn checks(config: &Config, caller: &Caller) -> Vec<Check> {
 }
 
 fn server_checks(entry: &Entry, server: &Server, caller: &Caller) -> Vec<Check> {
-    let files = server.remote.as_ref().map_or(Ok(()), readable_files);
+    let files = server.remote.as_deref().map_or(Ok(()), readable_files);
     let program = server.program.as_ref().map_or(Ok(()), |program| startable(program, entry, caller));
     let summary = format!("{}, {}", entry.transport().unwrap_or_default(), entry.place());
     let mut checks = vec![Check::of("server", &entry.name, files.and(program).map(|()| summary))];
@@ -142,6 +142,13 @@ fn startable(program: &Program, entry: &Entry, caller: &Caller) -> Result<()> {
             format!("its directory {} does not exist", directory.display()),
         )
         .suggest(format!("correct \"cwd\" at {}", entry.place())));
+    }
+    // Only a path can be told from the name of a package.
+    let is_path = |word: &&String| word.starts_with('.') || Path::new(word).is_absolute();
+    let script = program.args.first().filter(is_path).filter(|word| is_script(word));
+    if let Some(script) = script.filter(|script| !directory.join(script).exists()) {
+        return Err(Error::usage("invalid_entry", format!("its script {script:?} is missing"))
+            .suggest(format!("correct \"args\" at {}", entry.place())));
     }
     let folders: Vec<PathBuf> = match program.command.contains(std::path::is_separator) {
         true => vec![PathBuf::new()],

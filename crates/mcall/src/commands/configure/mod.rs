@@ -1,4 +1,4 @@
-//! Showing and changing the config. None of these verbs starts or contacts a server.
+//! Showing and changing the config. None of these verbs starts or calls a server.
 
 mod change;
 mod doctor;

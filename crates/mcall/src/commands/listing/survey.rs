@@ -66,7 +66,8 @@ pub fn each_server<T>(
     }
     let mut answers = answers.into_iter();
     let answer = |(name, server): (String, Result<Server>)| {
-        (name, server.and_then(|_| answers.next().expect("an answer for each usable server")))
+        let answer = server.and_then(|_| answers.next().expect("an answer for each usable server"));
+        (name, answer.map_err(|error| invocation.pasteable(error)))
     };
     Ok(servers.into_iter().map(answer).collect())
 }
@@ -105,9 +106,10 @@ pub fn is_switched_off(error: &Error) -> bool {
 /// An error on one line, with the server's last words, which often are the cause.
 pub fn reason(error: &Error) -> String {
     let mut cause = prose::brief(&error.message, 300);
-    if let Some(last) =
-        error.find_detail("stderr").and_then(|lines| json::string(json::items(lines)?.last()?))
-    {
+    let said = error.find_detail("stderr").and_then(json::items).unwrap_or_default();
+    // Node ends its report with its version.
+    let telling = said.iter().rfind(|line| line.contains("Error: ") || line.contains("error: "));
+    if let Some(last) = telling.or(said.last()).and_then(|line| json::string(line)) {
         cause += &format!("; it said: {}", prose::brief(&last, 160));
     }
     match &error.suggestion {

@@ -7,8 +7,9 @@ use std::sync::mpsc::{self, Receiver, Sender};
 
 use mcall_core::json::{self, Members, Object};
 use mcall_core::protocol::{MODERN, code, message};
+use mcall_core::sync::locked;
 
-use super::{discovery, locked, results};
+use super::{discovery, results};
 use crate::terminal::Output;
 
 /// What holds for one request. An older host says it once, in `initialize`.

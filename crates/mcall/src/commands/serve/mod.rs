@@ -2,6 +2,7 @@
 //!
 //! This thread reads the host's messages and sends calls on in their order. Each call then waits on a thread of its own.
 
+mod crew;
 mod discovery;
 mod host;
 mod nesting;
@@ -11,8 +12,8 @@ mod tools;
 mod turn;
 
 use std::collections::HashMap;
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
-use std::thread::{self, Scope};
+use std::sync::{Arc, Mutex};
+use std::thread;
 use std::time::{Duration, Instant};
 
 use mcall_core::config::Loader;
@@ -20,19 +21,25 @@ use mcall_core::engine::Options;
 use mcall_core::json::Members;
 use mcall_core::protocol::code;
 use mcall_core::protocol::message::{self, Message};
+use mcall_core::sync::locked;
 use mcall_core::{Client, Error, Result, json};
 
+use self::crew::Crew;
 use self::host::{Host, Peer};
 use self::questions::Question;
+use self::tools::Work;
 use self::turn::{Control, Turn};
-use super::batch::input::{Input, Next, TICK};
+
 use crate::invocation::Invocation;
 use crate::terminal::interrupt;
+use crate::terminal::lines::{Input, Next, TICK};
 
-const INVALID_REQUEST: i64 = -32600;
 const MAX_RUNNING: usize = 1024;
 /// How long calls may still run once the host has closed its side.
 const GRACE: Duration = Duration::from_secs(5);
+
+/// Has a turn finished on another thread.
+type Start<'a, 'gateway> = &'a dyn Fn(Turn<'gateway>, Work);
 
 struct Gateway {
     client: Client,
@@ -57,9 +64,11 @@ pub fn serve(invocation: &mut Invocation) -> Result<()> {
     // A file named by `-c` that cannot be read is an error now, not in each call.
     gateway.servers()?;
     interrupt::catch();
+    let crew = Crew::new();
     thread::scope(|scope| {
-        let listened = gateway.listen(scope);
+        let listened = gateway.listen(&|turn, work| crew.run(scope, move || turn.finish(work)));
         gateway.wind_down();
+        crew.dismiss();
         listened
     })?;
     gateway.withdraw_questions();
@@ -67,11 +76,11 @@ pub fn serve(invocation: &mut Invocation) -> Result<()> {
 }
 
 impl Gateway {
-    fn listen<'scope>(&'scope self, scope: &'scope Scope<'scope, '_>) -> Result<()> {
+    fn listen<'a>(&'a self, start: Start<'_, 'a>) -> Result<()> {
         let (mut input, mut greeted) = (Input::new(), Peer::default());
         while self.is_wanted() {
             match input.next_within(TICK)? {
-                Next::Line(Ok(line)) => self.take(&line, &mut greeted, scope),
+                Next::Line(Ok(line)) => self.take(&line, &mut greeted, start),
                 Next::Line(Err(error)) => self.host.refuse("null", code::PARSE_ERROR, &error.message),
                 Next::Silence => {}
                 Next::End => break,
@@ -84,7 +93,7 @@ impl Gateway {
         !interrupt::happened() && self.host.is_listening()
     }
 
-    fn take<'scope>(&'scope self, line: &str, greeted: &mut Peer, scope: &'scope Scope<'scope, '_>) {
+    fn take<'a>(&'a self, line: &str, greeted: &mut Peer, start: Start<'_, 'a>) {
         match Message::parse(line) {
             Some(Message::Request { id, method, params }) => {
                 let params = Members::of(params);
@@ -94,7 +103,7 @@ impl Gateway {
                 }
                 match (Peer::of_request(&params, *greeted), &*method) {
                     (Err(error), _) => self.host.send_error(id, &error),
-                    (Ok(peer), "tools/call") => self.call(id, peer, &params, scope),
+                    (Ok(peer), "tools/call") => self.call(id, peer, &params, start),
                     (Ok(peer), "tools/list") => self.host.reply(id, peer, &discovery::tools(self, peer)),
                     (Ok(peer), "server/discover") => {
                         self.host.reply(id, peer, &discovery::discover(self, peer))
@@ -114,7 +123,7 @@ impl Gateway {
             None => match json::checked(line) {
                 Ok(_) => self.host.refuse(
                     Members::of(line).get("id").unwrap_or("null"),
-                    INVALID_REQUEST,
+                    code::INVALID_REQUEST,
                     "not a request",
                 ),
                 Err(cause) => self.host.refuse("null", code::PARSE_ERROR, &format!("not JSON: {cause}")),
@@ -122,19 +131,13 @@ impl Gateway {
         }
     }
 
-    fn call<'scope>(
-        &'scope self,
-        id: &str,
-        peer: Peer,
-        params: &Members<'_>,
-        scope: &'scope Scope<'scope, '_>,
-    ) {
+    fn call<'a>(&'a self, id: &str, peer: Peer, params: &Members<'_>, start: Start<'_, 'a>) {
         let (is_taken, count) = {
             let running = locked(&self.running);
             (running.contains_key(id), running.len())
         };
         if is_taken {
-            return self.host.refuse(id, INVALID_REQUEST, "a request with this id is still running");
+            return self.host.refuse(id, code::INVALID_REQUEST, "a request with this id is still running");
         }
         if count >= MAX_RUNNING {
             let busy = Error::usage(
@@ -150,7 +153,7 @@ impl Gateway {
         match begun {
             Ok(work) => {
                 locked(&self.running).insert(id.to_owned(), turn.control_of(&work));
-                scope.spawn(move || turn.finish(work));
+                start(turn, work);
             }
             Err(error) => self.host.reply(id, peer, &results::failure(&error)),
         }
@@ -166,9 +169,4 @@ impl Gateway {
         let running: Vec<_> = locked(&self.running).values().cloned().collect();
         running.iter().for_each(|control| control.cancel(&self.client));
     }
-}
-
-/// No state here is left half changed by a panic.
-fn locked<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
-    mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }

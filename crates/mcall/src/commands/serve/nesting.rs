@@ -1,11 +1,13 @@
 //! Keeps the gateway from offering itself, which every host's config that names it would otherwise cause.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
+use std::sync::LazyLock;
 
 use mcall_core::config::{Server, Target};
+use mcall_core::sync::locked;
 use mcall_core::{Caller, Error, Result, caller};
 
-use super::{Gateway, locked};
+use super::Gateway;
 use crate::grammar::{self, Facts, Verb};
 
 /// Servers inherit it, so it also stops a gateway that a script starts.
@@ -37,9 +39,9 @@ pub fn is_gateway(server: &Server) -> bool {
 }
 
 fn is_mcall(word: &str) -> bool {
+    static OWN: LazyLock<Option<PathBuf>> = LazyLock::new(|| caller::executable().ok());
     let name = Path::new(word).file_name().and_then(|name| name.to_str()).unwrap_or_default();
-    name.split(['@', '=', '.']).next() == Some("mcall")
-        || caller::executable().is_ok_and(|own| own == Path::new(word))
+    name.split(['@', '=', '.']).next() == Some("mcall") || OWN.as_deref() == Some(Path::new(word))
 }
 
 impl Gateway {

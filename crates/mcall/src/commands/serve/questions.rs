@@ -7,12 +7,13 @@ use mcall_core::arguments::Argument;
 use mcall_core::client::Observer;
 use mcall_core::engine::{Answer, Reply, Request};
 use mcall_core::json::{self, Members, Object};
+use mcall_core::sync::locked;
 use mcall_core::{Error, Kind, Result};
 
+use super::Gateway;
 use super::tools::Work;
 use super::turn::Turn;
-use super::{Gateway, locked};
-use crate::commands::batch::input::TICK;
+use crate::terminal::lines::TICK;
 
 const METHOD: &str = "elicitation/create";
 /// The key of the one entry in `inputRequests`.
@@ -94,7 +95,7 @@ impl Turn<'_> {
             _ => return self.dismiss(question, "the host gave no answer"),
         };
         match self.resume(question, answer) {
-            Err(refusal) if is_still_open(&refusal) => {
+            Err(refusal) if refusal.refuses_answer() => {
                 self.dismiss(question, &format!("the answer does not fit its form ({refusal})"))
             }
             reply => reply,
@@ -108,18 +109,9 @@ impl Turn<'_> {
 
     fn resume(&mut self, question: &Question, answer: Answer) -> Result<Reply> {
         let sent = self.gateway.client.send(&Request::Answer { id: question.id.clone(), answer });
-        sent.and_then(|ticket| self.wait(ticket)).map_err(|mut error| {
-            // The call had begun, so whatever stopped the answer, "nothing ran" would be untrue.
-            if matches!(error.kind, Kind::Usage | Kind::Unreachable) && !is_still_open(&error) {
-                error.kind = Kind::Unknown;
-            }
-            error
-        })
+        let reply = sent.and_then(|ticket| self.wait(ticket));
+        reply.map_err(|error| if error.refuses_answer() { error } else { error.of_answer() })
     }
-}
-
-fn is_still_open(error: &Error) -> bool {
-    error.kind == Kind::Usage && error.find_detail("id").is_some()
 }
 
 impl Gateway {

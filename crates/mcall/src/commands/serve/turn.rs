@@ -7,12 +7,13 @@ use mcall_core::client::{Observer, Ticket};
 use mcall_core::engine::{Event, Reply};
 use mcall_core::json::{Members, Object};
 use mcall_core::protocol::message;
+use mcall_core::sync::locked;
 use mcall_core::{Client, Kind, Result};
 
 use super::host::Peer;
 use super::questions::{Question, Step};
 use super::tools::{self, Work};
-use super::{Gateway, locked, results};
+use super::{Gateway, results};
 use crate::terminal::report;
 
 /// Lets the reading thread cancel a turn.

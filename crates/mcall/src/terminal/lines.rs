@@ -8,8 +8,8 @@ use mcall_core::transport::MAX_MESSAGE;
 use mcall_core::transport::stdio::Lines;
 use mcall_core::{Error, Result, storage};
 
-use crate::terminal::input::{Interruptible, speaks_within};
-use crate::terminal::interrupt;
+use super::input::{Interruptible, speaks_within};
+use super::interrupt;
 
 /// The longest wait between two looks for Ctrl-C.
 pub const TICK: Duration = Duration::from_millis(100);
@@ -52,7 +52,7 @@ impl Input {
                     }
                 }
                 None if self.has_ended => return Ok(Next::End),
-                None if interrupt::happened() || !is_readable_within(patience) => return Ok(Next::Silence),
+                None if interrupt::happened() || !speaks_within(patience) => return Ok(Next::Silence),
                 None => self.read()?,
             }
         }
@@ -88,11 +88,6 @@ impl Input {
             cutter
         });
     }
-}
-
-/// A signal also ends the wait, so a yes is checked again.
-pub fn is_readable_within(patience: Duration) -> bool {
-    speaks_within(patience) && (patience.is_zero() || speaks_within(Duration::ZERO))
 }
 
 fn text(line: Vec<u8>) -> Result<String> {
