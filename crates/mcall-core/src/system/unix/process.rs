@@ -1,5 +1,6 @@
 //! Starts a program so that it can be ended with everything that it started.
 
+use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 use std::process::ExitStatus;
 use std::time::Duration;
@@ -69,13 +70,12 @@ impl Tree {
         let mut family = census::family(self.id);
         let leaves = async {
             ask.await;
+            // While the child leaves, since a look at every process takes about as long.
+            family.extend(census::in_session(self.id));
             self.child.wait().await
         };
         let _ = timeout(grace, leaves).await;
         for signal in [libc::SIGTERM, libc::SIGKILL] {
-            family.extend(census::in_session(self.id).iter().flat_map(|member| census::family(member.id)));
-            family.sort_by_key(|member| member.id);
-            family.dedup();
             let deadline = Instant::now() + grace;
             let mut remains = self.signal(&family, signal);
             while remains && Instant::now() < deadline {
@@ -86,6 +86,7 @@ impl Tree {
             if !remains {
                 break;
             }
+            family.extend(census::in_session(self.id));
         }
         self.ended = true;
         self.child.try_wait().ok().flatten()
@@ -93,8 +94,9 @@ impl Tree {
 
     /// Whether anything was there to signal.
     fn signal(&self, family: &[Process], signal: i32) -> bool {
-        let strays = family.iter().filter(|member| member.is_running());
-        strays.fold(kill(-self.id, signal), |any, member| kill(member.id, signal) | any)
+        let ids: BTreeSet<i32> =
+            family.iter().filter(|member| member.is_running()).map(|member| member.id).collect();
+        ids.into_iter().fold(kill(-self.id, signal), |any, id| kill(id, signal) | any)
     }
 }
 
@@ -132,7 +134,7 @@ pub fn reap_orphans(ledger: &Path) {
             }
             let id_was_reused = census::find(leader.id).is_some_and(|now| now.started != leader.started);
             let members = if id_was_reused { Vec::new() } else { census::in_session(leader.id) };
-            for process in members.iter().flat_map(|member| census::family(member.id)).collect::<Vec<_>>() {
+            for process in members {
                 kill(process.id, libc::SIGKILL);
             }
         }

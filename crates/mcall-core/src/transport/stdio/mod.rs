@@ -86,7 +86,6 @@ impl Stdio {
 impl Shared {
     fn close(&self) {
         self.closing.set(true);
-        self.queued.notify_one();
         self.close_asked.notify_one();
     }
 
@@ -123,7 +122,11 @@ impl Shared {
                 }));
             }
         }
-        tree.end(GRACE, writer.map(drop)).await;
+        let close_input = async {
+            self.queued.notify_one();
+            let _ = writer.await;
+        };
+        tree.end(GRACE, close_input).await;
         self.inbox.close(Fault::Lost("the server was stopped".into()));
         tasks.iter().for_each(tokio::task::AbortHandle::abort);
     }

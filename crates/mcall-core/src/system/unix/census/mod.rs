@@ -35,8 +35,9 @@ pub fn family(root: i32) -> Vec<Process> {
     family
 }
 
+/// The members of a session, and all below them.
 pub fn in_session(session: i32) -> Vec<Process> {
     // SAFETY: takes no pointers.
     let is_member = |id: &i32| unsafe { libc::getsid(*id) } == session;
-    source::all().into_iter().filter(is_member).flat_map(find).collect()
+    source::all().into_iter().filter(is_member).flat_map(family).collect()
 }

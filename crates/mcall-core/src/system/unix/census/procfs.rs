@@ -1,14 +1,18 @@
 //! What `/proc` knows about other processes. Where there is no `/proc`, every answer is empty.
 
 use std::fs;
+use std::io::Read;
 
 use super::Process;
 
 /// `None` if it has exited, even if no one has collected its status yet.
 pub fn find(id: i32) -> Option<Process> {
-    let stat = fs::read(format!("/proc/{id}/stat")).ok()?;
+    // Its size is given as zero, for which `fs::read` takes six reads.
+    let mut stat = [0; 1024];
+    let length = fs::File::open(format!("/proc/{id}/stat")).ok()?.read(&mut stat).ok()?;
+    let stat = &stat[..length];
     // The name, in parentheses, may hold anything.
-    let after_name = str::from_utf8(&stat[memchr::memrchr(b')', &stat)? + 1..]).ok()?;
+    let after_name = str::from_utf8(&stat[memchr::memrchr(b')', stat)? + 1..]).ok()?;
     let fields: Vec<_> = after_name.split_whitespace().collect();
     let started = fields.get(19)?.parse().ok()?;
     (fields[0] != "Z").then_some(Process { id, started })
