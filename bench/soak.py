@@ -25,9 +25,10 @@ import psutil
 
 sys.path.insert(0, str(Path(__file__).resolve().parents[1] / "tests"))
 
-from support import Mcall, Result, wait_until
+from support import Mcall, Result, fault, wait_until
 
 MEGABYTE = 1_000_000
+PIECE = 100_000
 # A call that takes this long has hung.
 HANG_SECONDS = 120
 SERVER_KINDS = [("stdio", "modern"), ("stdio", "legacy"), ("http", "modern"), ("http", "legacy"), ("sse", "legacy")]
@@ -193,21 +194,33 @@ class Soak:
 def fetch(mcall, size):
     """Returns the seconds and the peak memory of one command. The output is not kept: a child's peak includes ours."""
     started = time.monotonic()
-    process = mcall.start("s", "big", f"size={size}")
+    process = mcall.start(f"s{size}", "big", f"size={size}")
     received = sum(map(len, iter(lambda: process.stdout.read1(1 << 20), b"")))
     _, status, usage = os.wait4(process.pid, 0)
     assert (status, received) == (0, size + 1), process.stderr.read()
     return time.monotonic() - started, usage.ru_maxrss * 1024
 
 
-def check_large_results(label, size, variables, **script):
+def large_result(size, framing):
+    """Written piece by piece: a server that builds it whole takes most of the time, and more than ten times as much."""
+    opening = {"stdio": [], "HTTP": [("stream", "application/json")], "event stream": [("write", "data: ")]}[framing]
+    head, tail = '{"jsonrpc":"2.0","id":$ID,"result":{"content":[{"type":"text","text":"', '"}]}}\n\n'
+    return fault("tools/call", *opening, ("write", head), ("write", "x" * PIECE, size // PIECE), ("write", tail))
+
+
+def check_large_results(framing, size, uses_daemon=True):
+    label, transport = (
+        framing + ("" if uses_daemon else " without the daemon"),
+        "stdio" if framing == "stdio" else "http",
+    )
     with scratch_home() as mcall:
-        mcall.env |= variables
-        mcall.scripted(**script)
-        fetch(mcall, 1)
+        mcall.env |= {} if uses_daemon else {"MCP_NO_DAEMON": "1"}
+        for each in (size // 10, size):
+            mcall.scripted(f"s{each}", transport=transport, faults=[large_result(each, framing)])
+            mcall("ping", f"s{each}").ok()
         daemon = mcall.daemon().get("pid")
         resting = daemon and memory(daemon, "VmRSS")
-        small, large = zip(*[(fetch(mcall, size // 10), fetch(mcall, size)) for _ in range(5)], strict=True)
+        small, large = zip(*[(fetch(mcall, size // 10), fetch(mcall, size)) for _ in range(9)], strict=True)
         small_time, large_time = (statistics.median(seconds for seconds, _ in runs) for runs in (small, large))
         ratio = large_time / small_time
         check(ratio <= 12, f"{label}: {size / MEGABYTE:g} MB takes {large_time:.3f} s, {ratio:.1f} times a tenth of it")
@@ -230,10 +243,9 @@ def main():
     parser.add_argument("--seed", type=int, default=1)
     options = parser.parse_args()
     if size := options.megabytes * MEGABYTE:
-        check_large_results("stdio", size, {})
-        check_large_results("HTTP", size, {}, transport="http")
-        check_large_results("event stream", size, {}, transport="http", streams=True)
-        check_large_results("HTTP without the daemon", size, {"MCP_NO_DAEMON": "1"}, transport="http")
+        for framing in ("stdio", "HTTP", "event stream"):
+            check_large_results(framing, size)
+        check_large_results("HTTP", size, uses_daemon=False)
     if options.calls:
         with scratch_home() as mcall:
             Soak(mcall, options).run()

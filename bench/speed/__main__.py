@@ -9,9 +9,12 @@ import tempfile
 from pathlib import Path
 
 from command_cases import cold, config, http, parallel, search, warm
+from size_cases import large, many
 from stream_cases import batch, python, serve
 
-CASES = {case.__name__: case for case in [warm, http, cold, config, parallel, search, batch, serve, python]}
+CASES = {
+    case.__name__: case for case in [warm, http, cold, config, parallel, search, batch, serve, python, large, many]
+}
 
 if not set(sys.argv[1:]) <= set(CASES):
     sys.exit(f"{__doc__}\nCases: {' '.join(CASES)}")

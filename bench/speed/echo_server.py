@@ -8,16 +8,33 @@ import json
 import sys
 
 
-def tool(name, description, parameter, kind):
-    schema = {"type": "object", "properties": {parameter: {"type": kind}}, "required": [parameter]}
+def tool(name, description, **types):
+    properties = {parameter: {"type": kind} for parameter, kind in types.items()}
+    schema = {"type": "object", "properties": properties, "required": list(types)[:1]}
     return {"name": name, "description": description, "inputSchema": schema}
 
 
 TOOLS = [
-    tool("echo", "Return the message.", "message", "string"),
-    tool("generate", "Return a text of this many bytes.", "size", "integer"),
+    tool("echo", "Return the message.", message="string"),
+    tool("generate", "Return this many bytes of text, rows or an image.", size="integer", kind="string"),
 ]
 LINE = 'A line of text, with "quotes" and a tab\tto escape, as a file or a page would have.\n'
+
+
+def text(content):
+    return {"content": [{"type": "text", "text": content}]}
+
+
+def rows(size):
+    value = {"result": [{"id": number, "title": "A row", "done": False} for number in range(size // 110)]}
+    return text(json.dumps(value["result"])) | {"structuredContent": value}
+
+
+RESULTS = {
+    "text": lambda size: text((LINE * (size // len(LINE) + 1))[:size]),
+    "rows": rows,
+    "image": lambda size: {"content": [{"type": "image", "mimeType": "image/png", "data": "QUJD" * (size // 4)}]},
+}
 
 
 def answer(request):
@@ -25,8 +42,7 @@ def answer(request):
     if method == "tools/call":
         arguments = params["arguments"]
         size = int(arguments.get("size", 0))
-        text = (LINE * (size // len(LINE) + 1))[:size] if size else arguments["message"]
-        body = {"result": {"content": [{"type": "text", "text": text}]}}
+        body = {"result": RESULTS[arguments.get("kind", "text")](size) if size else text(arguments["message"])}
     elif method == "initialize":
         about = {"name": "echo", "version": "1"}
         body = {"result": {"protocolVersion": "2025-06-18", "capabilities": {"tools": {}}, "serverInfo": about}}

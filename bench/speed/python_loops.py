@@ -1,18 +1,27 @@
-"""python_loops.py (sdk | sync | async) CALLS COMMAND...: prints the seconds that the calls take on an open client."""
+"""python_loops.py (sdk | sync | async) CALLS COMMAND...: prints the seconds that the calls take on an open client.
+
+Standard input gives the call, as `[tool, arguments]`.
+"""
 
 import asyncio
+import json
 import sys
 import time
 
 CALLS, COMMAND = int(sys.argv[2]), sys.argv[3:]
-ARGUMENTS = {"message": "hello"}
+TOOL, ARGUMENTS = json.load(sys.stdin)
+
+
+def content(result):
+    block = result.content[0]
+    return block.text if block.type == "text" else block.data
 
 
 async def time_awaited(call_tool):
-    await call_tool("echo", ARGUMENTS)
+    expected = content(await call_tool(TOOL, ARGUMENTS))
     began = time.perf_counter()
     for _ in range(CALLS):
-        assert (await call_tool("echo", ARGUMENTS)).content[0].text == "hello"
+        assert content(await call_tool(TOOL, ARGUMENTS)) == expected
     return time.perf_counter() - began
 
 
@@ -36,10 +45,10 @@ def with_sync():
     from mcall import MCPClient
 
     with MCPClient("echo") as client:
-        client.call_tool("echo", ARGUMENTS)
+        expected = content(client.call_tool(TOOL, ARGUMENTS))
         began = time.perf_counter()
         for _ in range(CALLS):
-            assert client.call_tool("echo", ARGUMENTS).content[0].text == "hello"
+            assert content(client.call_tool(TOOL, ARGUMENTS)) == expected
         return time.perf_counter() - began
 
 

@@ -75,6 +75,9 @@ class Stage(contextlib.ExitStack):
     def floor(self):
         return Process([shutil.which("true")], self.env)
 
+    def cat(self, path):
+        return Process([shutil.which("cat"), path], self.env)
+
     def pipe(self, server, tool, arguments, calls=1):
         request = {"jsonrpc": "2.0", "id": 1, "method": "tools/call", "params": {"name": tool, "arguments": arguments}}
         return Pipe(self.servers[server], self.env, json.dumps(request).encode() + b"\n", calls)

@@ -7,6 +7,8 @@ from pathlib import Path
 from stage import ECHO, MCALL, MCPSH, TEST_ENV, Stage
 from timing import Pipe, Process, race
 
+HELLO = {"message": "hello"}
+DIRECT = {"MCP_NO_DAEMON": "1"}
 PYTHON = str(TEST_ENV / "python/bin/python")
 LOOPS = str(Path(__file__).with_name("python_loops.py"))
 ONE_CALL = "from mcall import call_tool; print(call_tool('echo', 'echo', {'message': 'hello'}))"
@@ -26,9 +28,10 @@ def batch(scratch):
         line = '{"server":"echo","tool":"echo","arguments":{"message":"hello"}}\n'
         lines, last = stage.write("calls", line * calls), b'{"id":%d,"result":"hello"}' % calls
         contenders = {
-            "floor: one by one on a bare pipe": stage.pipe("echo", "echo", {"message": "hello"}, calls),
+            "floor: one by one on a bare pipe": stage.pipe("echo", "echo", HELLO, calls),
             "mcall batch -j 16": stage.mcall("batch", "-j", "16", expected=last, stdin=lines),
             "mcall batch": stage.mcall("batch", expected=last, stdin=lines),
+            "mcall batch, no daemon": stage.mcall("batch", expected=last, stdin=lines, env=DIRECT),
         }
         race(f"{calls} calls in a batch, per call", contenders, 5, per=calls)
         for count in [calls, calls * 10]:
@@ -48,33 +51,41 @@ def peak_of_batch(stage, line, count):
     return int(status.split("VmHWM:")[1].split()[0]) / 1024
 
 
+def gateway(stage, tool, arguments, calls=1, env=None):
+    request = {"jsonrpc": "2.0", "id": 1, "method": "tools/call", "params": {"name": tool, "arguments": arguments}}
+    return Pipe([MCALL, "serve"], stage.env | (env or {}), json.dumps(request).encode() + b"\n", calls)
+
+
+def python_loop(stage, client, tool, arguments, calls=1, env=None):
+    words = [PYTHON, LOOPS, client, str(calls), *ECHO]
+    call = json.dumps([tool, arguments]).encode()
+    return lambda: float(subprocess.check_output(words, input=call, env=stage.env | (env or {})))
+
+
 def serve(scratch):
+    calls, call = 3000, {"server": "echo", "tool": "echo", "arguments": HELLO}
     with Stage(scratch / "serve", {"echo": ECHO}) as stage:
-        for title, tool, arguments, calls in [
-            ("Calls through serve, per call", "echo", {"message": "hello"}, 3000),
-            ("A 5 MB result through serve", "generate", {"size": 5_000_000}, 1),
-        ]:
-            params = {"name": "call", "arguments": {"server": "echo", "tool": tool, "arguments": arguments}}
-            request = json.dumps({"jsonrpc": "2.0", "id": 1, "method": "tools/call", "params": params}) + "\n"
-            contenders = {
-                "floor: a bare pipe": stage.pipe("echo", tool, arguments, calls),
-                "mcall serve": Pipe([MCALL, "serve"], stage.env, request.encode(), calls),
-            }
-            race(title, contenders, 9, per=calls)
+        contenders = {
+            "floor: a bare pipe": stage.pipe("echo", "echo", HELLO, calls),
+            "mcall serve": gateway(stage, "call", call, calls),
+            "mcall serve, no daemon": gateway(stage, "call", call, calls, DIRECT),
+        }
+        race("Calls through serve, per call", contenders, 9, per=calls)
 
 
 def python(scratch):
     calls = 2000
     with Stage(scratch / "python", {"echo": ECHO}) as stage:
 
-        def loop(name):
-            return lambda: float(subprocess.check_output([PYTHON, LOOPS, name, str(calls), *ECHO], env=stage.env))
+        def loop(client, env=None):
+            return python_loop(stage, client, "echo", HELLO, calls, env)
 
         contenders = {
             "the official SDK's open session": loop("sdk"),
             "mcall.MCPClient": loop("sync"),
             "mcall.MCPClient, async": loop("async"),
-            "floor: a bare pipe": stage.pipe("echo", "echo", {"message": "hello"}, calls),
+            "mcall.MCPClient, no daemon": loop("sync", DIRECT),
+            "floor: a bare pipe": stage.pipe("echo", "echo", HELLO, calls),
         }
         race("Sequential calls from Python, per call", contenders, 7, per=calls)
         mcpsh_python = MCPSH and Path(MCPSH).read_text().splitlines()[0].removeprefix("#!")

@@ -49,7 +49,8 @@ class Pipe:
         os.write(self.server.stdin.fileno(), b'{"jsonrpc":"2.0","method":"notifications/initialized"}\n')
 
     def ask(self, request):
-        os.write(self.server.stdin.fileno(), request)
+        self.server.stdin.write(request)
+        self.server.stdin.flush()
         while b'"result"' not in (line := self.server.stdout.readline())[:60]:
             if not line or b'"error"' in line[:60]:
                 raise SystemExit(f"{self.server.args} answered {line[:300]}")
