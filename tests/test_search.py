@@ -1,13 +1,14 @@
 """Search by need: the ranking, the answer, policy, and the index on disk."""
 
 import json
+import shutil
 import stat
 import subprocess
 import sys
 
 import pytest
 
-from support import fault, real, tool
+from support import fault, real, tool, wait_until
 from support.paths import REPOSITORY
 
 
@@ -107,6 +108,12 @@ def test_when_nothing_fits_nothing_is_listed(mcall, servers):
     assert "bake bread" in result.stderr
 
 
+def test_an_answer_that_rests_on_part_of_the_need_says_so(mcall, servers):
+    result = mcall("search", "trello", "issue").ok()
+    assert "issue" in result.stdout and 'no tool mentions "trello"' in result.stderr
+    assert mcall("search", "merge pull request with conflicts").ok().stderr == ""
+
+
 def test_a_url_is_searched_without_a_config(mcall, mode):
     server = mcall.scripted(None, transport="http", tools=SERVERS["cluster"])
     assert mcall("tools", server.url, "--query", "k8s").ok().stdout.startswith("scale()")
@@ -156,6 +163,53 @@ def test_the_index_follows_tool_lists_and_names(mcall, servers):
     assert found(mcall, "invoice") == ["planner/send_invoice"]
     mcall.configure(billing=mcall.entries.pop("planner"))
     assert found(mcall, "invoice") == ["billing/send_invoice"]
+
+
+def take_shortcut(mcall, **options):
+    """Searches until the way to the index is kept, and then once along it."""
+    shortcuts = mcall.cache / "shortcuts"
+    shutil.rmtree(shortcuts, ignore_errors=True)
+    wait_until(lambda: mcall("search", "invoice", **options).ok() and shortcuts.exists())
+    [shortcut] = shortcuts.iterdir()
+    before = shortcut.stat().st_ino
+    result = mcall("search", "invoice", "--json", **options).ok()
+    assert shortcut.stat().st_ino == before
+    return result
+
+
+def test_a_shortcut_to_the_index_ends_with_anything_that_it_rests_on(mcall):
+    mcall.env["MCP_NO_DAEMON"] = "1"
+    one, two = (mcall.scripted(None, tools=[tool(f"{verb}_invoice")]) for verb in ("send", "void"))
+    mcall.write(mcall.home / "which.env", f"WHICH={one.directory}")
+    entry = {"command": one.command[0], "args": [*one.command[1:-1], "${WHICH}"], "envFile": "~/which.env"}
+    mcall.configure(s=entry, broken={"command": "${UNSET}"})
+
+    def changes(change, expected, **options):
+        assert "UNSET" in take_shortcut(mcall).stderr
+        change()
+        assert found(mcall, "invoice", **options) == expected
+
+    changes(lambda: None, ["s/void_invoice"], env={"WHICH": two.directory})
+    changes(lambda: mcall.write(mcall.home / "which.env", f"WHICH={two.directory}"), ["s/void_invoice"])
+    changes(lambda: (two.set(tools=[tool("pay_invoice")]), mcall("s", "--refresh")), ["s/pay_invoice"])
+    changes(
+        lambda: mcall.write(mcall.home / ".cursor/mcp.json", {"mcpServers": {"t": one.entry}}),
+        ["s/pay_invoice", "t/send_invoice"],
+    )
+    changes(lambda: mcall("disable", "t"), ["s/pay_invoice"])
+    changes(lambda: mcall("add", "--project", "p", "--stdio", *one.command), ["p/send_invoice", "s/pay_invoice"])
+    changes(lambda: None, ["s/pay_invoice"], cwd=mcall.home)
+
+
+def test_a_shortcut_ends_when_a_list_expires(mcall):
+    mcall.env["MCP_NO_DAEMON"] = "1"
+    server = mcall.scripted("s", tools=[tool("send_invoice")], era="modern")
+    take_shortcut(mcall)
+    server.set(ttl_ms=1000)
+    mcall("s", "--refresh").ok()
+    mcall("search", "invoice").ok()
+    server.set(tools=[tool("void_invoice")])
+    wait_until(lambda: found(mcall, "invoice") == ["s/void_invoice"])
 
 
 def test_a_list_that_expires_at_once_is_still_searched(mcall, mode):

@@ -7,7 +7,7 @@ use std::time::Duration;
 
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
-use crate::{Error, Result, text};
+use crate::{Error, Result, text, witness};
 
 /// Variables in one buffer, each as `NAME=VALUE\0`: every command sends them, so they must be cheap to copy.
 #[derive(Clone, Default, PartialEq, Eq)]
@@ -33,6 +33,7 @@ impl Environment {
 
     /// The value, even an empty one.
     pub fn get(&self, name: &str) -> Option<&OsStr> {
+        witness::will_read_variable(name);
         let mut candidates = self.variables.iter().filter(|(key, _)| key.len() == name.len());
         let (key, end) = candidates.find(|(key, _)| same_name(self.part(key.clone()), name.as_ref()))?;
         Some(self.part(key.end + 1..*end))

@@ -1,6 +1,6 @@
 //! The library behind `mcall`. It prints nothing: requests go in and events come out.
 //!
-//! `docs/architecture.md` shows how the modules stack; each imports only from those below it.
+//! `docs/architecture.md` shows how the modules stack; none imports from a higher one.
 
 pub mod arguments;
 pub mod auth;
@@ -21,6 +21,7 @@ pub mod sync;
 mod system;
 pub mod text;
 pub mod transport;
+mod witness;
 
 pub use caller::Caller;
 pub use client::Client;

@@ -3,8 +3,9 @@
 use std::fs::{self, File};
 use std::io::{self, Write};
 use std::path::Path;
-use std::time::Duration;
+use std::time::{Duration, SystemTime};
 
+use serde::{Deserialize, Serialize};
 use sha2::{Digest, Sha256};
 
 use crate::Error;
@@ -64,7 +65,7 @@ pub fn expire(directory: &Path, age: Duration) {
 }
 
 /// 32 hex digits that stand for a value without revealing it.
-pub fn fingerprint(value: &impl serde::Serialize) -> String {
+pub fn fingerprint(value: &impl Serialize) -> String {
     let digest = Sha256::digest(postcard::to_stdvec(value).expect("keys are plain data"));
     format!("{:032x}", u128::from_be_bytes(digest[..16].try_into().expect("16 of 32 bytes")))
 }
@@ -73,4 +74,33 @@ pub fn fingerprint(value: &impl serde::Serialize) -> String {
 pub fn file_error(action: &str, path: &Path, cause: &io::Error) -> Error {
     Error::usage("file_error", format!("cannot {action} {}: {cause}", path.display()))
         .suggest("check the path and its permissions")
+}
+
+/// Differs whenever a file's contents may. Times count from 1970.
+#[derive(Clone, Copy, PartialEq, Serialize, Deserialize)]
+pub(crate) struct Stamp {
+    modified: Duration,
+    /// Unlike `modified`, no program can set it back.
+    changed: Duration,
+    pub size: u64,
+    inode: u64,
+    /// Whether the file system's clock had ticked since the last write. Until then another could leave the same times.
+    pub was_settled: bool,
+}
+
+impl Stamp {
+    pub fn of(metadata: &fs::Metadata) -> Self {
+        let since_1970 = |time: SystemTime| time.duration_since(SystemTime::UNIX_EPOCH).unwrap_or_default();
+        let modified = metadata.modified().map(since_1970).unwrap_or_default();
+        #[cfg(unix)]
+        let (changed, inode) = {
+            use std::os::unix::fs::MetadataExt;
+            (Duration::new(metadata.ctime().unsigned_abs(), metadata.ctime_nsec() as u32), metadata.ino())
+        };
+        #[cfg(not(unix))]
+        let (changed, inode) = (modified, 0);
+        let tick = Duration::from_millis(if changed.subsec_nanos() == 0 { 2100 } else { 25 });
+        let was_settled = since_1970(SystemTime::now()).abs_diff(changed) > tick;
+        Self { modified, changed, size: metadata.len(), inode, was_settled }
+    }
 }

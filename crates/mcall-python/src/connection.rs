@@ -146,7 +146,7 @@ impl Connection {
         let (found, mut warnings) = watcher.watch(py, |observer| self.client.search(&search, observer))?;
         warnings
             .extend(found.failures.iter().map(|(name, error)| format!("{name} was not searched: {error}")));
-        let hits = found.hits.into_iter().map(|hit| (reply::tool(hit.tool, &hit.server), hit.server));
+        let hits = found.answer.hits.into_iter().map(|hit| (reply::tool(hit.tool, &hit.server), hit.server));
         Ok((hits.collect(), warnings))
     }
 }

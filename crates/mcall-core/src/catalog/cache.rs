@@ -13,7 +13,7 @@ use serde::{Deserialize, Serialize};
 
 use super::Catalog;
 use crate::config::{Program, Server};
-use crate::{Caller, storage};
+use crate::{Caller, storage, witness};
 
 const LIFETIME: Duration = Duration::from_secs(24 * 60 * 60);
 const NANOS_PER_MILLI: u32 = 1_000_000;
@@ -55,12 +55,18 @@ pub fn path(caller: &Caller, server: &Server) -> PathBuf {
     let relative = server.program.as_ref().is_some_and(|program| depends_on(program, &caller.directory));
     let directory = relative.then_some(caller.directory.as_os_str());
     let key = storage::fingerprint(&(storage::BUILD, remote, &server.program, directory));
-    caller.cache_directory().join("tools").join(key)
+    directory_of_lists(caller).join(key)
 }
 
-/// The stamp of the list at [`path`], if it is there and fresh.
-pub fn stamp(path: &Path) -> Option<Stamp> {
-    fresh(&fs::metadata(path).ok()?)
+/// It changes with any list, but not with a renewal.
+pub fn directory_of_lists(caller: &Caller) -> PathBuf {
+    caller.cache_directory().join("tools")
+}
+
+/// The stamp and the expiry of the list at [`path`], if it is there and fresh.
+pub fn stamp(path: &Path) -> Option<(Stamp, SystemTime)> {
+    let metadata = fs::metadata(path).ok()?;
+    Some((fresh(&metadata)?, metadata.modified().ok()?))
 }
 
 fn fresh(metadata: &Metadata) -> Option<Stamp> {
@@ -76,7 +82,9 @@ fn fresh(metadata: &Metadata) -> Option<Stamp> {
 }
 
 fn write(path: &Path, bytes: &[u8], expiry: SystemTime) -> io::Result<()> {
-    if !fs::read(path).is_ok_and(|stored| stored == bytes) {
+    // A renewal only ever prolongs a list's life, so that an expiry that was noted elsewhere stays true.
+    let is_cut_short = stamp(path).is_some_and(|(_, promised)| promised > expiry + Duration::from_secs(1));
+    if is_cut_short || !fs::read(path).is_ok_and(|stored| stored == bytes) {
         storage::save_disposable(path, bytes)?;
         storage::expire(path.parent().unwrap_or(path), LIFETIME);
     }
@@ -91,7 +99,7 @@ fn depends_on(program: &Program, directory: &Path) -> bool {
     let names_a_file = |argument: &String| {
         let value = argument.split_once('=').map_or(argument.as_str(), |(_, value)| value);
         let possible = !value.is_empty() && !value.starts_with(['-', '@']) && Path::new(value).is_relative();
-        possible && (value.starts_with('.') || directory.join(value).exists())
+        possible && (value.starts_with('.') || witness::exists(&directory.join(value)))
     };
     let command = Path::new(&program.command);
     program.directory.is_none()

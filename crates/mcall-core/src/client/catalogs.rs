@@ -62,7 +62,7 @@ impl Client {
 }
 
 /// Says what the engine would have said of an entry, where the cache answers in its place.
-pub(super) fn warn_of(server: &Server, observer: &mut dyn Observer) {
+fn warn_of(server: &Server, observer: &mut dyn Observer) {
     server.warnings.iter().for_each(|warning| observer.event(Event::Warning(warning.clone())));
 }
 

@@ -2,16 +2,17 @@
 
 use std::collections::BTreeMap;
 use std::ffi::OsString;
-use std::fs::{self, Metadata};
+use std::fs;
 use std::io::ErrorKind;
 use std::path::Path;
 use std::sync::Arc;
-use std::time::{Duration, SystemTime};
+use std::time::Duration;
 
+use serde::Serialize;
 use serde::de::DeserializeOwned;
-use serde::{Deserialize, Serialize};
 
-use crate::{Caller, Result, storage};
+use crate::storage::{self, Stamp};
+use crate::{Caller, Result, witness};
 
 const MAX_FILES: usize = 256;
 /// Bounds the memory of a daemon that meets many large files, by the size of the files.
@@ -43,6 +44,7 @@ impl<T: Serialize + DeserializeOwned> Cache<T> {
         caller: &Caller,
         parse: impl FnOnce() -> Result<T>,
     ) -> Option<Result<Arc<T>>> {
+        witness::will_read(path);
         let stamp = match path.metadata() {
             Ok(metadata) => Stamp::of(&metadata),
             Err(error) if matches!(error.kind(), ErrorKind::NotFound | ErrorKind::NotADirectory) => {
@@ -55,7 +57,7 @@ impl<T: Serialize + DeserializeOwned> Cache<T> {
         {
             return Some(kept.value.clone());
         }
-        if !stamp.is_settled() {
+        if !stamp.was_settled {
             return Some(parse().map(Arc::new));
         }
         let value = if stamp.size <= SMALL_BYTES {
@@ -104,38 +106,4 @@ fn through_disk<T: Serialize + DeserializeOwned>(
         let _ = storage::save_disposable(&copy, &bytes);
     }
     Ok(value)
-}
-
-/// Differs whenever a file's contents may. Times count from 1970.
-#[derive(Clone, Copy, PartialEq, Serialize, Deserialize)]
-struct Stamp {
-    modified: Duration,
-    /// Unlike `modified`, no program can set it back.
-    changed: Duration,
-    size: u64,
-    inode: u64,
-}
-
-impl Stamp {
-    fn of(metadata: &Metadata) -> Self {
-        let modified = metadata.modified().map(since_1970).unwrap_or_default();
-        #[cfg(unix)]
-        let (changed, inode) = {
-            use std::os::unix::fs::MetadataExt;
-            (Duration::new(metadata.ctime().unsigned_abs(), metadata.ctime_nsec() as u32), metadata.ino())
-        };
-        #[cfg(not(unix))]
-        let (changed, inode) = (modified, 0);
-        Self { modified, changed, size: metadata.len(), inode }
-    }
-
-    /// Whether the file system's clock has ticked since the last write. Until then another could leave the same stamp.
-    fn is_settled(&self) -> bool {
-        let tick = Duration::from_millis(if self.changed.subsec_nanos() == 0 { 2100 } else { 25 });
-        since_1970(SystemTime::now()).abs_diff(self.changed) > tick
-    }
-}
-
-fn since_1970(time: SystemTime) -> Duration {
-    time.duration_since(SystemTime::UNIX_EPOCH).unwrap_or_default()
 }

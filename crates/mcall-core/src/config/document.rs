@@ -10,7 +10,7 @@ use jsonc_parser::tokens::Token;
 use serde_json::Value;
 
 use super::yaml;
-use crate::{Error, Result, json, storage, text};
+use crate::{Error, Result, json, storage, text, witness};
 
 const MAX_BYTES: u64 = 64 << 20;
 
@@ -34,6 +34,7 @@ impl Format {
 /// A file's text without its byte order mark.
 pub fn read(path: &Path) -> Result<String> {
     let failed = |error| storage::file_error("read", path, &error);
+    witness::will_read(path);
     let metadata = path.metadata().map_err(failed)?;
     // Opening a pipe would block, and the daemon could not see the caller's.
     if !metadata.is_file() && path != Path::new("/dev/null") {

@@ -15,7 +15,7 @@ use super::sources::{Places, Source, named_file};
 use super::switches::Own;
 use super::targets;
 use super::trust::{self, Approvals};
-use crate::{Caller, Result, storage};
+use crate::{Caller, Result, storage, witness};
 
 /// Reads config for any number of callers, and parses a file again only when it has changed.
 #[derive(Default)]
@@ -119,8 +119,9 @@ impl<'a> Reading<'a> {
                 source.path.file_name() == path.file_name() && source.path.canonicalize().ok() == real
             })
         };
-        let project =
-            places.project_files(|path| path.starts_with(workspace) && path.exists() && !is_user_file(path));
+        let project = places.project_files(|path| {
+            path.starts_with(workspace) && witness::exists(path) && !is_user_file(path)
+        });
         let mut all: Vec<_> = project.into_iter().filter_map(&mut read).collect();
         all.extend(user);
         all

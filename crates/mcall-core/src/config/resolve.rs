@@ -9,7 +9,7 @@ use super::server::{HeadersHelper, OAuth, Policy, Program, Remote, Server, Tls};
 use super::sources::{Places, absolute};
 use super::variables::Expander;
 use super::{document, dotenv};
-use crate::{Result, caller, storage};
+use crate::{Result, caller, storage, witness};
 
 pub const STARTUP_TIMEOUT: Duration = Duration::from_secs(60);
 
@@ -45,7 +45,7 @@ impl<'a> Origin<'a> {
             let path = self.places.caller.environment.get("PATH").unwrap_or_default();
             let file = format!("mcall{}", std::env::consts::EXE_SUFFIX);
             std::env::split_paths(path)
-                .any(|directory| directory.is_absolute() && directory.join(&file).is_file())
+                .any(|directory| directory.is_absolute() && witness::is_file(&directory.join(&file)))
         };
         if command == "mcall" && !is_on_path() { own_executable() } else { Ok(command) }
     }

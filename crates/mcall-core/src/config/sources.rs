@@ -4,7 +4,7 @@ use std::cell::OnceCell;
 use std::path::{Path, PathBuf};
 
 use super::hosts::{HOSTS, Host};
-use crate::Caller;
+use crate::{Caller, witness};
 
 const CONFIG_VARIABLES: [&str; 4] = ["MCALL_CONFIG", "MCPSH_CONFIG", "MCP_CONFIG_PATH", "MCP_CONFIG"];
 
@@ -60,7 +60,7 @@ impl<'a> Places<'a> {
 
     /// The repository's root, or the working directory outside one.
     pub fn workspace(&self) -> &'a Path {
-        let find = || self.ancestors().position(|root| root.join(".git").exists()).unwrap_or(0);
+        let find = || self.ancestors().position(|root| witness::exists(&root.join(".git"))).unwrap_or(0);
         self.ancestors().nth(*self.workspace.get_or_init(find)).unwrap_or(&self.caller.directory)
     }
 
@@ -126,7 +126,8 @@ impl<'a> Places<'a> {
     fn applications(&self) -> &[PathBuf] {
         self.applications.get_or_init(|| {
             let windows = self.caller.environment.path("APPDATA").map(Path::to_owned);
-            let macos = Some(self.home.join("Library/Application Support")).filter(|folder| folder.exists());
+            let macos =
+                Some(self.home.join("Library/Application Support")).filter(|folder| witness::exists(folder));
             let mut folders: Vec<_> = windows.into_iter().chain(macos).collect();
             folders.insert(
                 if cfg!(any(windows, target_os = "macos")) { folders.len() } else { 0 },
@@ -140,7 +141,7 @@ impl<'a> Places<'a> {
 fn under(base: PathBuf, rest: &str) -> Vec<PathBuf> {
     if rest.contains('*') {
         let pattern = format!("{}/{rest}", glob::Pattern::escape(&base.to_string_lossy()));
-        return glob::glob(&pattern).into_iter().flatten().flatten().collect();
+        return witness::glob(&pattern);
     }
     vec![if rest.is_empty() { base } else { base.join(rest) }]
 }

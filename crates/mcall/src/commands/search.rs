@@ -22,14 +22,17 @@ pub fn search(invocation: &mut Invocation) -> Result<()> {
     let found = invocation.watch(|client, watcher| client.search(&search, watcher))?;
     let failures = found.failures.into_iter().map(|(name, error)| (name, Err(invocation.pasteable(error))));
     survey::answered(failures.chain([(String::new(), Ok(()))]).collect())?;
-    if found.hits.is_empty() && search.limit > 0 && invocation.format == Format::Text {
+    if found.answer.hits.is_empty() && search.limit > 0 && invocation.format == Format::Text {
         let need = text::clip(&query, 80);
         report::note(&format!(
             "no tool fits {need:?}; next: search with other words, or list them all: mcall"
         ));
     }
+    if let Some(doubt) = found.answer.doubt().filter(|_| invocation.format == Format::Text) {
+        report::note(&doubt);
+    }
     let is_named = matches!(target, None | Some(Target::Name(_)));
-    let rows = found.hits.iter().map(|Hit { server, tool }| Row {
+    let rows = found.answer.hits.iter().map(|Hit { server, tool }| Row {
         server,
         prefix: if is_named { server } else { "" },
         tool,

@@ -37,6 +37,8 @@ const LEAST_SHARE: f32 = 0.3;
 const WORDS_BESIDE_MEANING: f32 = 0.15;
 /// The cosine from which a tool fits a query that it shares no word with.
 const LEAST_LIKENESS: f32 = 0.28;
+/// What the best tool must score by both together, unless it clearly has the query's words.
+const LEAST_BEST: f32 = 0.38;
 /// An index that was not made again for this long is of servers that are no longer searched together.
 const LIFETIME: Duration = Duration::from_secs(7 * 24 * 60 * 60);
 
@@ -44,6 +46,22 @@ const LIFETIME: Duration = Duration::from_secs(7 * 24 * 60 * 60);
 pub struct Hit {
     pub server: String,
     pub tool: Tool,
+}
+
+#[derive(Debug)]
+pub struct Answer {
+    /// The best first; none if nothing fits.
+    pub hits: Vec<Hit>,
+    /// Words of the query that no tool has, where the rest of it is too little to trust the hits.
+    unmatched: Vec<String>,
+}
+
+impl Answer {
+    /// What to say beside hits that may not serve the need.
+    pub fn doubt(&self) -> Option<String> {
+        let words: Vec<_> = self.unmatched.iter().take(5).map(|word| format!("{word:?}")).collect();
+        (!words.is_empty()).then(|| format!("no tool mentions {}, so these may not fit", words.join(" or ")))
+    }
 }
 
 /// The index of some servers' tools.
@@ -61,9 +79,7 @@ impl Searcher {
     }
 
     pub fn save(&self, path: &Path) {
-        // An index that cannot be kept costs only time.
-        let _ = storage::save_disposable(path, &self.0);
-        storage::expire(path.parent().unwrap_or(path), LIFETIME);
+        keep(path, &self.0);
     }
 
     /// Stands for its tools.
@@ -78,23 +94,29 @@ impl Searcher {
         (0..owners.len()).map(|tool| hit(&index, &owners, tool).map(gist).unwrap_or_default()).collect()
     }
 
-    /// The tools that fit `query`, the best first. Each is read only when it is asked for.
-    ///
     /// `likeness` is a model's cosine between the query and each of the [`Searcher::gists`], or is empty.
-    pub fn search(&self, query: &str, likeness: &[f32]) -> impl Iterator<Item = Hit> + use<'_> {
+    pub fn search(&self, query: &str, likeness: &[f32], limit: usize) -> Answer {
         let index = self.index();
         let owners = index.owners();
-        let mut scores = rank::by_words(&index, &owners, query);
-        for (score, &likeness) in scores.iter_mut().zip(likeness) {
-            score.value = likeness + WORDS_BESIDE_MEANING * score.value;
-            score.fits |= likeness >= LEAST_LIKENESS;
+        let (mut scores, mut unmatched) = rank::by_words(&index, &owners, query);
+        if !likeness.is_empty() {
+            add_meaning(&mut scores, likeness);
         }
-        best_first(&scores).filter_map(move |tool| hit(&index, &owners, tool))
+        let hits: Vec<_> =
+            best_first(&scores).filter_map(|tool| hit(&index, &owners, tool)).take(limit).collect();
+        unmatched.retain(|_| likeness.is_empty() && !hits.is_empty());
+        Answer { hits, unmatched }
     }
 
     fn index(&self) -> Index<'_> {
         Index::read(&self.0).expect("it was read when it was opened, or has just been built")
     }
+}
+
+/// Writes an index, or what leads to one. A file that cannot be kept costs only time.
+pub(crate) fn keep(path: &Path, contents: &[u8]) {
+    let _ = storage::save_disposable(path, contents);
+    storage::expire(path.parent().unwrap_or(path), LIFETIME);
 }
 
 fn hit(index: &Index, owners: &[u32], tool: usize) -> Option<Hit> {
@@ -103,6 +125,15 @@ fn hit(index: &Index, owners: &[u32], tool: usize) -> Option<Hit> {
 
 fn gist(hit: Hit) -> String {
     format!("{} {}: {}", hit.server, hit.tool.name, crate::text::clip(&hit.tool.description(), 400))
+}
+
+fn add_meaning(scores: &mut [Score], likeness: &[f32]) {
+    for (score, &likeness) in scores.iter_mut().zip(likeness) {
+        score.value = likeness + WORDS_BESIDE_MEANING * score.value;
+        score.fits |= likeness >= LEAST_LIKENESS;
+    }
+    let is_answered = scores.iter().any(|score| score.value >= LEAST_BEST);
+    scores.iter_mut().for_each(|score| score.fits &= is_answered || score.is_clear);
 }
 
 /// The tools that are worth showing. Equals keep the order of the servers and of their lists.

@@ -25,6 +25,8 @@ pub struct Query {
 }
 
 pub struct Concept {
+    /// As it was written; empty for a phrase.
+    pub word: String,
     pub weight: f32,
     /// Whether it tells what the need is about, as a verb or an everyday word does not.
     pub is_topic: bool,
@@ -51,7 +53,8 @@ impl Query {
         for ((word, stem), in_phrase) in written.iter().zip(&stems).zip(in_phrase) {
             if !lexicon::is_common(word) && seen.insert(stem) {
                 let may_be_value = word.contains(char::is_numeric) || values.contains(word);
-                concepts.push(Concept { may_be_value, ..Concept::of_word(index, word, stem, in_phrase) });
+                let concept = Concept::of_word(index, word, stem, in_phrase);
+                concepts.push(Concept { word: word.clone(), may_be_value, ..concept });
             }
         }
         let actions = written.iter().map(|word| lexicon::actions(word)).find(|&actions| actions != 0);
@@ -88,7 +91,8 @@ fn phrases(index: &Index, written: &[String], stems: &[String]) -> (Vec<usize>, 
 
 impl Concept {
     fn empty() -> Self {
-        Self { weight: 1.0, is_topic: true, may_be_value: false, rarity_limit: 1.0, terms: Vec::new() }
+        let (word, terms) = Default::default();
+        Self { word, weight: 1.0, is_topic: true, may_be_value: false, rarity_limit: 1.0, terms }
     }
 
     fn of_term(index: &Index, row: usize) -> Self {
@@ -151,10 +155,13 @@ fn spelled_term(index: &Index, row: usize) -> Option<usize> {
 /// Terms that begin with the stem or that it begins with, for what the stemmer keeps apart: `assign` and `assignee`.
 fn same_root(index: &Index, stem: &str) -> impl Iterator<Item = usize> {
     const SHORTEST_ROOT: usize = 4;
+    /// More is another word, as in `feedback`.
+    const LONGEST_ENDING: usize = 3;
     let longer = if stem.chars().count() >= SHORTEST_ROOT { index.terms.starting_with(stem) } else { 0..0 };
     let shorter =
         stem.char_indices().skip(SHORTEST_ROOT).filter_map(|(end, _)| index.terms.find(&stem[..end]));
-    longer.filter(|&row| !index.terms.key(row).contains(' ')).chain(shorter)
+    let is_near = move |term: &str| !term.contains(' ') && term.len().abs_diff(stem.len()) <= LONGEST_ENDING;
+    longer.chain(shorter).filter(move |&row| is_near(index.terms.key(row)))
 }
 
 /// The spellings that `word` may be the start of. One character of a script without spaces may also end a pair.

@@ -18,6 +18,8 @@ const DEPRECATED: f32 = 0.7;
 const ANSWERED: f32 = 0.14;
 /// What it must have on top of that as the share of topics that no tool has nears all: the need is then not served here.
 const STRANGE: f32 = 0.55;
+/// The same for the answer to be given without a word of doubt.
+const DOUBTFUL: f32 = 2.5;
 /// What each further tool must have.
 const FITS: f32 = 0.06;
 /// What makes a tool a clear answer, for each topic.
@@ -56,22 +58,25 @@ struct Tally<'a> {
     owners: &'a [u32],
     tools: Vec<Total>,
     servers: Vec<f32>,
-    /// How many topics no tool has.
-    strangers: usize,
+    /// The topics that no tool has.
+    strangers: Vec<String>,
     /// Scratch space, all zero between concepts.
     matches: Vec<Match>,
 }
 
-/// A score for each tool. `owners` are [`Index::owners`].
-pub fn by_words(index: &Index, owners: &[u32], text: &str) -> Vec<Score> {
+/// A score for each tool, and the words that no tool has if they cast doubt on the answer. `owners` are [`Index::owners`].
+pub fn by_words(index: &Index, owners: &[u32], text: &str) -> (Vec<Score>, Vec<String>) {
     let query = Query::new(index, text);
     let topics = query.concepts.iter().filter(|concept| concept.is_topic).count();
     let mut tally = Tally::new(index, owners);
     for concept in &query.concepts {
         tally.add(concept, concept.is_topic || topics == 0);
     }
-    let needed = ANSWERED + STRANGE * tally.strangers as f32 / topics.max(1) as f32;
-    let answered = tally.tools.iter().any(|total| total.evidence >= needed);
+    let strangeness = tally.strangers.len() as f32 / topics.max(1) as f32;
+    let best = tally.tools.iter().map(|total| total.evidence).fold(0.0, f32::max);
+    let answered = best >= ANSWERED + STRANGE * strangeness;
+    let mut doubts = std::mem::take(&mut tally.strangers);
+    doubts.retain(|word| !word.is_empty() && best < ANSWERED + DOUBTFUL * strangeness);
     let finish = |((total, &owner), &traits): ((&Total, &u32), &u8)| Score {
         value: (total.score + tally.servers[owner as usize])
             * (1.0 + WHOLE_NAME * total.name_share.min(1.0))
@@ -79,13 +84,13 @@ pub fn by_words(index: &Index, owners: &[u32], text: &str) -> Vec<Score> {
         fits: answered && total.evidence >= FITS,
         is_clear: total.evidence >= CLEAR * topics.max(1) as f32,
     };
-    tally.tools.iter().zip(owners).zip(index.traits).map(finish).collect()
+    (tally.tools.iter().zip(owners).zip(index.traits).map(finish).collect(), doubts)
 }
 
 impl<'a> Tally<'a> {
     fn new(index: &'a Index, owners: &'a [u32]) -> Self {
         let (tools, matches) = (vec![Total::default(); owners.len()], vec![Match::default(); owners.len()]);
-        Self { index, owners, tools, servers: vec![0.0; index.servers.len()], strangers: 0, matches }
+        Self { index, owners, tools, servers: vec![0.0; index.servers.len()], strangers: Vec::new(), matches }
     }
 
     fn add(&mut self, concept: &Concept, is_evidence: bool) {
@@ -102,7 +107,7 @@ impl<'a> Tally<'a> {
         for ((score, squares), &(_, size)) in self.servers.iter_mut().zip(squares).zip(&self.index.servers) {
             *score += SERVER_TOPIC * (squares / (size as f32 + 1.0)).sqrt();
         }
-        self.strangers += usize::from(is_strange);
+        self.strangers.extend(is_strange.then(|| concept.word.clone()));
     }
 }
 

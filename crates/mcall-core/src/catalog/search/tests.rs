@@ -17,7 +17,7 @@ fn searcher(tools: &[(&str, &str)]) -> Searcher {
 }
 
 fn names(searcher: &Searcher, query: &str) -> Vec<String> {
-    searcher.search(query, &[]).map(|hit| hit.tool.name).collect()
+    searcher.search(query, &[], usize::MAX).hits.into_iter().map(|hit| hit.tool.name).collect()
 }
 
 static SAMPLE: LazyLock<Searcher> =

@@ -74,12 +74,13 @@ fn arguments(given: &Members<'_>) -> Result<Argument> {
 
 pub fn search(gateway: &Gateway, query: &str, observer: &mut dyn Observer) -> Result<String> {
     let search = Search { query, target: None, limit: DEFAULT_LIMIT, refresh: false };
-    let found = gateway.client.search_without(&search, &nesting::is_gateway, observer)?;
-    let mut text: String = found.hits.iter().map(|hit| line(&hit.server, &hit.tool)).collect();
+    let found = gateway.client.search_without(&search, Some(nesting::is_gateway), observer)?;
+    let mut text: String = found.answer.hits.iter().map(|hit| line(&hit.server, &hit.tool)).collect();
     if text.is_empty() {
         let servers = gateway.servers()?.join(", ");
         text = format!("No tool fits. Try other words, or describe a server: {servers}\n");
     }
+    text.extend(found.answer.doubt().map(|doubt| format!("Note: {doubt}\n")));
     for (server, error) in found.failures.iter().filter(|(_, error)| error.code != "server_disabled") {
         let _ = writeln!(text, "Not searched: {server} ({})", error.code);
     }
