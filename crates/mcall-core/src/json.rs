@@ -195,6 +195,10 @@ pub fn one_line(json: &str) -> Cow<'_, str> {
 
 /// Whether valid JSON nests deeper than [`MAX_DEPTH`].
 pub fn too_deep(json: &str) -> bool {
+    // Spares a long text its walk.
+    if memchr::memchr2_iter(b'[', b'{', json.as_bytes()).nth(MAX_DEPTH).is_none() {
+        return false;
+    }
     let mut depth = 0_usize;
     tokens(json).any(|token| {
         match token {

@@ -32,7 +32,7 @@ pub enum ToEngine<C, R> {
 pub fn encode(buffer: &mut Vec<u8>, message: &impl Serialize, body_length: usize) {
     let start = buffer.len();
     buffer.extend_from_slice(&PULSE);
-    *buffer = postcard::to_extend(message, std::mem::take(buffer)).expect("messages are plain data");
+    postcard::to_io(message, &mut *buffer).expect("messages are plain data");
     let lengths =
         [buffer.len() - start - HEADER, body_length].map(|length| u32::try_from(length).unwrap_or(u32::MAX));
     buffer[start..start + HEADER].copy_from_slice(lengths.map(u32::to_le_bytes).as_flattened());
