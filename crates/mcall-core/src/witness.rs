@@ -37,6 +37,7 @@ type Variables<'a> = &'a dyn Fn(&str) -> Option<&'a OsStr>;
 
 thread_local! {
     /// Apart from the notes, so that all other work pays only for a look at it.
+    #[allow(clippy::missing_const_for_thread_local, reason = "it is const, which Clippy misses for MinGW")]
     static IS_OBSERVED: Cell<bool> = const { Cell::new(false) };
     static NOTES: RefCell<(BTreeMap<Look, Sight>, BTreeSet<String>)> = RefCell::default();
 }
