@@ -201,6 +201,18 @@ def test_a_shortcut_to_the_index_ends_with_anything_that_it_rests_on(mcall):
     changes(lambda: None, ["s/pay_invoice"], cwd=mcall.home)
 
 
+def test_a_shortcut_holds_no_secret_and_sees_a_file_that_an_argument_comes_to_name(mcall):
+    mcall.env |= {"MCP_NO_DAEMON": "1", "GIVEN": "hunter2"}
+    server = mcall.scripted(None, tools=[tool("send_invoice")])
+    mcall.configure(s={"command": server.command_line + " --key ${GIVEN} --url=db://me:${GIVEN}@host"})
+    take_shortcut(mcall)
+    assert not [path for path in mcall.cache.rglob("*") if path.is_file() and b"hunter2" in path.read_bytes()]
+    server.set(tools=[tool("void_invoice")])
+    assert found(mcall, "invoice") == ["s/send_invoice"]
+    mcall.write("hunter2", "")
+    assert found(mcall, "invoice") == ["s/void_invoice"]
+
+
 def test_a_shortcut_ends_when_a_list_expires(mcall):
     mcall.env["MCP_NO_DAEMON"] = "1"
     server = mcall.scripted("s", tools=[tool("send_invoice")], era="modern")

@@ -101,9 +101,13 @@ pub fn exists(path: &Path) -> bool {
     path.exists()
 }
 
-pub fn is_file(path: &Path) -> bool {
-    note(|| Look::Kind(path.into()));
-    path.is_file()
+/// For a path that is made of an entry's words. One that does not exist may be a secret, so its folder is noted instead.
+pub fn tried(path: &Path) -> &Path {
+    note(|| match path.ancestors().find(|place| place.symlink_metadata().is_ok()) {
+        Some(found) if found == path => Look::Kind(path.into()),
+        folder => Look::Contents(folder.unwrap_or(Path::new("")).into()),
+    });
+    path
 }
 
 pub fn glob(pattern: &str) -> Vec<PathBuf> {

@@ -99,7 +99,7 @@ fn depends_on(program: &Program, directory: &Path) -> bool {
     let names_a_file = |argument: &String| {
         let value = argument.split_once('=').map_or(argument.as_str(), |(_, value)| value);
         let possible = !value.is_empty() && !value.starts_with(['-', '@']) && Path::new(value).is_relative();
-        possible && (value.starts_with('.') || witness::exists(&directory.join(value)))
+        possible && (value.starts_with('.') || witness::tried(&directory.join(value)).exists())
     };
     let command = Path::new(&program.command);
     program.directory.is_none()

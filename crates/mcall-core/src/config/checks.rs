@@ -18,7 +18,7 @@ pub fn is_script(word: &str) -> bool {
 /// The words of a command line, of which there is at least one. If `whole` is the path of a file, it is one word.
 pub fn split_command(line: &str, whole: &str, directory: &Path) -> Result<Vec<String>> {
     let is_windows_program = whole.get(1..3) == Some(":\\") && whole.to_ascii_lowercase().ends_with(".exe");
-    if is_windows_program || whole.contains(['/', '\\']) && witness::is_file(&directory.join(whole)) {
+    if is_windows_program || whole.contains(['/', '\\']) && witness::tried(&directory.join(whole)).is_file() {
         return Ok(vec![line.to_owned()]);
     }
     let line = if cfg!(windows) { line.replace('\\', "\\\\") } else { line.to_owned() };

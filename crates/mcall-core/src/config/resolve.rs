@@ -45,7 +45,7 @@ impl<'a> Origin<'a> {
             let path = self.places.caller.environment.get("PATH").unwrap_or_default();
             let file = format!("mcall{}", std::env::consts::EXE_SUFFIX);
             std::env::split_paths(path)
-                .any(|directory| directory.is_absolute() && witness::is_file(&directory.join(&file)))
+                .any(|directory| directory.is_absolute() && witness::tried(&directory.join(&file)).is_file())
         };
         if command == "mcall" && !is_on_path() { own_executable() } else { Ok(command) }
     }
