@@ -211,5 +211,16 @@ def test_a_keyring_that_hangs_gives_way_to_the_file(mcall):
 def test_removing_an_entry_ends_its_login(mcall):
     _, provider = protect(mcall)
     log_in(mcall)
-    mcall("remove", "s").ok()
+    mcall("disable", "s").ok()
+    assert "logged out" in mcall("remove", "s").ok().stderr
     assert not provider.refresh and not list((mcall.state / "logins").glob("*.json"))
+
+
+def test_removing_a_projects_entry_keeps_the_login_that_others_share(mcall):
+    protect(mcall)
+    url = mcall.entries["s"]["url"]
+    log_in(mcall)
+    mcall.config_file.unlink()
+    for words in (["add", "--project", "s", url], ["remove", "s"], ["add", "--project", "s", url]):
+        mcall(*words).ok()
+    mcall(*WHOAMI).prints("user-1\n")

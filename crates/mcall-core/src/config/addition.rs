@@ -46,7 +46,7 @@ impl Addition {
             [] => checks::split_command(command, command, &caller.directory)?,
             _ => [&[command.to_owned()], arguments].concat(),
         };
-        if words.first().is_none_or(|command| command.trim().is_empty()) {
+        if words.first().is_none_or(|command| matches!(command.trim(), "" | "--")) {
             return Err(refused("the command is empty", "mcall add NAME --stdio COMMAND [ARG]..."));
         }
         let command = words.remove(0);

@@ -164,7 +164,7 @@ pub const VERBS: &[VerbRow] = &[
     verb(Verb::Servers, "servers", "", NoServer, (0, 0), &[], "Every entry as JSON, with its source. Starts nothing and masks secrets."),
     verb(Verb::ConfigPath, "config-path", "", NoServer, (0, 0), &[F::Project], "The config files in use."),
     verb(Verb::Add, "add", "NAME [FLAGS] (URL | --stdio COMMAND [ARG...])", NoServer, (1, MANY), &[F::Stdio, F::Header, F::Bearer, F::Env, F::Project], "Add a server to mcall's own config file. All that follows COMMAND is the server's."),
-    verb(Verb::Remove, "remove", "NAME", NoServer, (1, 1), &[F::Project], "Remove a server from mcall's own config file, and forget its login."),
+    verb(Verb::Remove, "remove", "NAME", NoServer, (1, 1), &[F::Project], "Remove a server from mcall's own config file. One of yours, not a project's, is also logged out."),
     verb(Verb::Enable, "enable", "NAME", NoServer, (1, 1), &[], "Turn a server on."),
     verb(Verb::Disable, "disable", "NAME", NoServer, (1, 1), &[], "Turn a server off, without touching another program's file."),
     verb(Verb::Trust, "trust", "[NAME...]", NoServer, (0, MANY), &[F::Yes], "Show and approve this project's servers."),

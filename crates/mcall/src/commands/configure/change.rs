@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use mcall_core::config::{Addition, edit};
+use mcall_core::config::{self, Addition, edit};
 use mcall_core::{Error, Result, auth};
 use serde_json::json;
 
@@ -31,7 +31,10 @@ pub fn add(invocation: &mut Invocation) -> Result<()> {
 fn misplaced_flag(invocation: &Invocation) -> Option<&str> {
     let (command, words) = (invocation.line.flags.value(Flag::Stdio)?, &invocation.line.words[1..]);
     let takes_variables = ["docker", "podman", "nerdctl"].iter().any(|name| command.contains(name));
-    let is_setting = |word: &str| word.split('=').next().is_some_and(|name| name == name.to_uppercase());
+    let is_setting = |word: &str| {
+        word.starts_with(char::is_uppercase)
+            && !word.split('=').take(1).any(|name| name.contains(char::is_lowercase))
+    };
     let sets = words.windows(2).find(|pair| !takes_variables && pair[0] == "-e" && is_setting(&pair[1]));
     let last = words.last().filter(|word| matches!(word.as_str(), "--project" | "--help" | "-h"));
     sets.map(|pair| &pair[0]).or(last).map(String::as_str)
@@ -57,17 +60,21 @@ fn addition(invocation: &Invocation) -> Result<Addition> {
 }
 
 pub fn remove(invocation: &mut Invocation) -> Result<()> {
-    let (config, name) = (invocation.config()?, name(invocation));
+    let (mut config, name) = (invocation.config()?, name(invocation));
+    // A disabled entry has a login too.
+    config.entries.iter_mut().for_each(|entry| entry.enabled = true);
     let entry = edit::removable(&config, name, invocation.line.flags.has(Flag::Project))
         .map_err(|error| with_verb(error, "remove"))?;
     edit::remove(entry, invocation.caller())?;
     if let Ok(other) = invocation.config()?.entry(name) {
         report::warning(&format!("there is still an entry of that name at {}", other.place()));
-    } else if let Ok(server) = config.resolve(entry, invocation.caller())
+    } else if entry.source == config::own_file(invocation.caller())
+        && let Ok(server) = config.resolve(entry, invocation.caller())
         && !matches!(auth::status(&server, invocation.caller()), Ok(None))
     {
-        // No command could reach the login after this.
+        // A project's entry keeps its login, which the same entry in another checkout shares.
         login::forget(&server, invocation.caller())?;
+        report::note(&format!("logged out of {name}"));
     }
     done(invocation, "removed", "from", &entry.source)
 }
