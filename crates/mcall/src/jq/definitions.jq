@@ -20,6 +20,6 @@ def from_start($path): . as $root | reduce $path[] as $key ([]; . as $above
   | . + [if $length > 0 and $length + $key >= 0 then $length + $key else $key end]);
 def delpaths($paths): reduce ([from_start($paths[])] | unique | reverse[]) as $path (.; without($path));
 def del(paths): delpaths([path(paths)]);
-def from_entries: reduce .[] as $entry ({}; .[$entry | .key // .name // .Key // .Name | tostring] =
-  ($entry | if has("value") then .value else .Value end));
+def from_entries: reduce .[] as $entry ({}; .[$entry | .key // .k // .name // .Key // .Name | tostring] =
+  ($entry | if has("value") then .value elif has("v") then .v else .Value end));
 def leaf_paths: paths(scalars);
