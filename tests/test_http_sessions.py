@@ -11,7 +11,8 @@ ERRORS_OF_A_TOOL = {
     "an answer with its id as a string": ANSWER.replace("$ID", '"$ID"'),
     "a long answer": ANSWER.replace('record"', f'record","data":"{"x" * 200_000}"'),
     "an event": f"data: {ANSWER}\n\n",
-    "no JSON-RPC": '{"detail":"no such record"}',
+    "no JSON-RPC": '{"detail":"no such record of a training session"}',
+    "an event about a session": f"data: {ANSWER.replace('record', 'record: session not found')}\n\n",
 }
 
 
@@ -67,3 +68,19 @@ def test_an_accepted_call_ends_when_its_stream_is_gone_for_good(mcall, mode):
     ]
     mcall.scripted(transport="http", era="legacy", faults=faults)
     mcall("s", "write", "id=1").fails(5, "no answer to the request")
+
+
+def test_a_call_that_ends_a_new_session_without_a_word_is_not_sent_again(mcall, mode):
+    server = legacy(mcall, "run", "forget", ("status", 400, {}, "bad row 3"), unknown_session=(400, ""))
+    mcall("s", "write", "id=1").fails(2, "bad row 3")
+    assert len(server.executions) == 1
+
+
+def test_a_session_outlives_an_outage(mcall):
+    server = legacy(mcall)
+    mcall("s", "write", "id=1").ok()
+    server.set(faults=[fault("POST", ("status", 500))])
+    mcall("s", "write", "id=2").fails(5)
+    server.set(faults=[])
+    mcall("s", "write", "id=3").ok()
+    assert len({entry["headers"]["mcp-session-id"] for entry in server.received("tools/call")}) == 1

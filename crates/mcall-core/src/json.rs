@@ -222,6 +222,21 @@ pub fn spells(text: &str, json: &str) -> bool {
         && given.next().is_none()
 }
 
+/// Valid JSON with the strings that `edit` changes written anew, and all else as it was.
+pub fn edit_strings(json: &str, edit: impl Fn(&mut String)) -> String {
+    let (mut edited, mut copied) = (String::new(), 0);
+    for (token, text) in tokens(json).filter_map(|token| Some((token, string(token)?))) {
+        let mut changed = text.to_string();
+        edit(&mut changed);
+        if changed != text {
+            let start = token.as_ptr().addr() - json.as_ptr().addr();
+            edited.extend([&json[copied..start], &quote(&changed)]);
+            copied = start + token.len();
+        }
+    }
+    edited + &json[copied..]
+}
+
 /// The marks, strings and bare words of JSON.
 fn tokens(mut json: &str) -> impl Iterator<Item = &str> {
     let is_mark = |byte: &u8| matches!(byte, b'[' | b']' | b'{' | b'}' | b',' | b':');

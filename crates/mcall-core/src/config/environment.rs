@@ -41,7 +41,7 @@ fn is_for_mcall(name: &[u8]) -> bool {
         && (name.starts_with(b"MCALL_INPUT_") || NAMES.split(' ').any(|own| own.as_bytes() == name))
 }
 
-fn is_secret(name: &[u8]) -> bool {
+pub fn is_secret(name: &[u8]) -> bool {
     let ends = |suffix: &[u8]| {
         name.len() >= suffix.len() && name[name.len() - suffix.len()..].eq_ignore_ascii_case(suffix)
     };

@@ -216,7 +216,7 @@ async fn ping(job: &Job) -> Result<Reply, Fault> {
 fn logs(job: &Job) -> String {
     let mut siblings = job.engine.pool.siblings(&job.resolved.key);
     siblings.sort_by_key(|slot| slot.key.matches(&job.resolved.key));
-    let live = siblings.last().map(|slot| slot.log_since(0)).filter(|log| !log.is_empty());
+    let live = siblings.last().map(|slot| slot.dial.log_since(0)).filter(|log| !log.is_empty());
     live.or_else(|| std::fs::read_to_string(log_path(&job.context.caller, job.server())).ok())
         .unwrap_or_default()
 }

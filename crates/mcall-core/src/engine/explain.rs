@@ -2,7 +2,7 @@
 
 use super::job::{Job, command};
 use crate::config::secrets;
-use crate::error::Report;
+
 use crate::json::{self, Members};
 use crate::protocol::Dial;
 use crate::transport::{Fault, Status};
@@ -56,24 +56,25 @@ fn describe_status(status: &Status) -> String {
 }
 
 pub fn explain(job: &Job, fault: Fault, consequence: Consequence) -> Error {
-    let mut error = with_secrets(job, fault, consequence);
-    let secrets = job.server().secrets(&job.context.caller.environment);
+    let error = account(job, fault, consequence);
+    // A refusal of ours quotes the user, who needs to see what was wrong.
+    if error.kind == Kind::Usage { error } else { without_secrets(job, error) }
+}
+
+fn without_secrets(job: &Job, mut error: Error) -> Error {
     let instance = job.lease().and_then(|lease| lease.slot.instance());
-    let endpoint = instance.as_ref().and_then(|instance| instance.connection.transport.endpoint());
-    // Only what a server said: a refusal of ours quotes the user, who needs to see what was wrong.
-    if error.kind != Kind::Usage {
-        let Report { message, details, .. } = &mut *error;
-        for text in
-            details.iter_mut().map(|(_, json)| json).filter(|json| json.contains('"')).chain([message])
-        {
-            secrets::hide(text, &secrets);
-            endpoint.inspect(|endpoint| endpoint.hide_credentials(text));
-        }
+    let secrets = match instance.as_ref().and_then(|instance| instance.connection.transport.endpoint()) {
+        Some(endpoint) => endpoint.secrets(),
+        None => job.server().secrets(&job.context.caller.environment),
+    };
+    secrets::hide(&mut error.message, &secrets);
+    for (_, json) in error.details.iter_mut().filter(|_| !secrets.is_empty()) {
+        *json = json::edit_strings(json, |text| secrets::hide(text, &secrets));
     }
     error
 }
 
-fn with_secrets(job: &Job, fault: Fault, consequence: Consequence) -> Error {
+fn account(job: &Job, fault: Fault, consequence: Consequence) -> Error {
     let (name, cause) = (&job.server().name, cause(&fault));
     let settled = consequence != Consequence::RanEarlier;
     let arrived = consequence != Consequence::NothingRan;
@@ -176,8 +177,16 @@ pub fn slow_start(dial: &Dial) -> Error {
 }
 
 fn with_stderr(error: Error, dial: &Dial) -> Error {
-    let tail = dial.log.tail();
+    let tail = last_lines(&dial.log_since(0));
     if tail.is_empty() { error } else { error.detail("stderr", tail) }
+}
+
+/// Short enough for an error message.
+fn last_lines(log: &str) -> Vec<String> {
+    let lines = log.lines().rev().filter(|line| !line.trim().is_empty()).take(10);
+    let mut last: Vec<_> = lines.map(|line| text::clip(line.trim_end(), 300).into_owned()).collect();
+    last.reverse();
+    last
 }
 
 fn with_withheld(error: Error, dial: &Dial) -> Error {

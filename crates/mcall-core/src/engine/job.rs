@@ -16,7 +16,7 @@ use crate::transport::Fault;
 use crate::{Caller, Result};
 
 /// How far the part of a job that must not be repeated has got.
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd)]
+#[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Exposure {
     Unsent,
     /// Its fault will tell whether it arrived.

@@ -85,7 +85,7 @@ fn casts_doubt_on_connection(job: &Job, fault: &Fault) -> bool {
     let has_session = instance.is_some_and(|instance| instance.connection.transport.has_session());
     match fault {
         Fault::NotSent(_) => job.server().program.is_some(),
-        // A session has been put to the test already.
+        // Only `refusal::examine` gives a session up.
         _ => matches!(fault.status(), Some(400 | 404 | 405)) && !has_session,
     }
 }

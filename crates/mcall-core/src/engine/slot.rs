@@ -15,7 +15,7 @@ use super::explain;
 use super::instance::Instance;
 use super::job::Job;
 use super::key::Key;
-use crate::config::{Server, secrets};
+use crate::config::Server;
 use crate::json::Object;
 use crate::protocol::{Dial, dial};
 use crate::transport::Fault;
@@ -213,19 +213,9 @@ impl Slot {
             .finish()
     }
 
-    /// What the server has printed since a position of its log, without its secrets.
-    pub fn log_since(&self, position: u64) -> String {
-        let Dial { server, caller, log, .. } = &self.dial;
-        let mut text = log.since(position);
-        if !text.is_empty() {
-            secrets::hide(&mut text, server.secrets(&caller.environment));
-        }
-        text
-    }
-
     /// Kept for `logs`, which is most wanted when the server is no more.
     fn save_log(&self) {
-        let log = self.log_since(0);
+        let log = self.dial.log_since(0);
         if !log.is_empty() {
             let path = log_path(&self.dial.caller, &self.dial.server);
             path.parent().inspect(|directory| storage::expire(directory, LOG_LIFETIME));

@@ -139,7 +139,7 @@ pub async fn reply(job: &Job, exchange: &mut Exchange) -> Result<String, Fault> 
             Ok(Arrival::Log(_) | Arrival::Notification { .. }) => {}
         }
     };
-    for line in traced.map(|lease| lease.slot.log_since(logged)).unwrap_or_default().lines() {
+    for line in traced.map(|lease| lease.slot.dial.log_since(logged)).unwrap_or_default().lines() {
         job.trace(|| format!("{}: {line}", job.server().name));
     }
     reply

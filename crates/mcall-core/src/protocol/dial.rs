@@ -8,7 +8,7 @@ use reqwest::Url;
 use super::memory::{Memory, Way};
 use super::router::Router;
 use super::{Connection, LEGACY, handshake};
-use crate::config::{Flavor, OAuth, Program, Remote, Server, Tls};
+use crate::config::{Flavor, OAuth, Program, Remote, Server, Tls, secrets};
 use crate::json::{self, Members, Object};
 use crate::system::process;
 use crate::transport::http::{Endpoint, OldRest, OldSse, Streamable};
@@ -43,6 +43,15 @@ pub async fn dial(dial: &Dial) -> Result<Rc<Connection>, Fault> {
 }
 
 impl Dial {
+    /// What the server has printed since a position of its log, without its secrets.
+    pub fn log_since(&self, position: u64) -> String {
+        let mut text = self.log.since(position);
+        if !text.is_empty() {
+            secrets::hide(&mut text, self.server.secrets(&self.caller.environment));
+        }
+        text
+    }
+
     async fn local(&self, program: &Program) -> Result<Rc<Connection>, Fault> {
         let memory = Memory::recall(&self.caller, program);
         let (mut probes, mut is_second_try) = (memory.way != Some(Way::Legacy), false);

@@ -34,9 +34,14 @@ pub struct Status {
     pub is_answer: bool,
 }
 
-/// No proof of anything: a refusal without it is only treated with more care.
-pub fn names_session(refusal: &str) -> bool {
-    refusal.as_bytes().windows(7).any(|word| word.eq_ignore_ascii_case(b"session"))
+/// Whether a refusal says that the session is unknown. Words never cause a resend; without these, a status that
+/// would is first put to a test.
+pub fn disowns_session(refusal: &str) -> bool {
+    let has_any = |words: &str| {
+        let mut said = refusal.split(|c: char| !c.is_alphabetic());
+        said.any(|said| words.split(' ').any(|word| word.eq_ignore_ascii_case(said)))
+    };
+    has_any("session sessionid") && has_any("expired found unknown invalid valid terminated")
 }
 
 impl Fault {

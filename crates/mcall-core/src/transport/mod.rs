@@ -10,7 +10,7 @@ use std::pin::Pin;
 use std::rc::Rc;
 
 pub use chores::Chores;
-pub use fault::{Fault, Status, names_session};
+pub use fault::{Fault, Status, disowns_session};
 
 /// The largest message, in either direction.
 pub const MAX_MESSAGE: usize = 256 << 20;

@@ -119,7 +119,7 @@ impl Endpoint {
             renewals += 1;
             if (code != StatusCode::UNAUTHORIZED && !step_up) || !same_origin(response.url(), &self.url) {
                 let mut status = status(response).await;
-                self.hide_credentials(&mut status.body);
+                secrets::hide(&mut status.body, self.secrets());
                 return Err(Fault::Status(Box::new(status)));
             }
             if renewals > MAX_RENEWALS {
@@ -133,12 +133,15 @@ impl Endpoint {
         }
     }
 
-    /// A refusal often quotes what it refused.
-    pub fn hide_credentials(&self, text: &mut String) {
-        let (credentials, token) = (self.credentials.borrow(), self.token.borrow());
-        let values =
-            credentials.values().flat_map(HeaderValue::to_str).filter_map(|value| value.rsplit(' ').next());
-        secrets::hide(text, values.chain(token.as_deref()));
+    /// The entry's secrets, with those of its helper and its login.
+    pub fn secrets(&self) -> Vec<String> {
+        let (credentials, mut all) =
+            (self.credentials.borrow(), self.server.secrets(&self.caller.environment));
+        let values = credentials
+            .iter()
+            .filter_map(|(name, value)| secrets::in_header(name.as_str(), value.to_str().ok()?));
+        all.extend(values.map(String::from).chain(self.token.borrow().clone()));
+        all
     }
 
     async fn follow(&self, request: &Request, token: Option<&str>) -> Result<Response, Fault> {

@@ -13,18 +13,18 @@ pub use old_sse::OldSse;
 use reqwest::Response;
 pub use streamable::Streamable;
 
-use super::{Fault, MAX_MESSAGE, Status, into_text, names_session};
-use crate::json::Members;
+use super::{Fault, MAX_MESSAGE, Status, disowns_session, into_text};
+
 use crate::network;
 
 /// The fault of a request in a session. A 404 means that the session has expired, unless it may be a tool's own.
 fn judged(fault: Fault, method: &str, id: Option<u64>) -> Fault {
     let Fault::Status(mut status) = fault else { return fault };
-    let answered = Members::of(&status.body).get("id").map(|id| id.trim_matches('"').to_owned());
-    status.is_answer = answered.is_some() && answered == id.map(|id| id.to_string());
+    // Our ids are too long to be there by chance, and the body may be cut or framed as an event.
+    status.is_answer = id.is_some_and(|id| status.body.contains(&id.to_string()));
     let reason = status.body.trim();
     let is_bare = !reason.contains(char::is_alphabetic) || reason.eq_ignore_ascii_case("not found");
-    let is_plain = method != "tools/call" || is_bare || names_session(reason);
+    let is_plain = method != "tools/call" || is_bare || disowns_session(reason);
     if status.code == 404 && is_plain && !status.is_answer {
         Fault::SessionExpired
     } else {

@@ -36,16 +36,6 @@ impl Log {
         let start = ring.len().saturating_sub(wanted);
         String::from_utf8_lossy(&ring.make_contiguous()[start..]).into_owned()
     }
-
-    /// The last few lines, short enough for an error message.
-    pub fn tail(&self) -> Vec<String> {
-        let text = self.since(0);
-        let lines = text.lines().rev().filter(|line| !line.trim().is_empty()).take(10);
-        let mut tail: Vec<_> =
-            lines.map(|line| crate::text::clip(line.trim_end(), 300).into_owned()).collect();
-        tail.reverse();
-        tail
-    }
 }
 
 #[cfg(test)]
@@ -60,6 +50,5 @@ mod tests {
         log.append(b"\nlast\n");
         assert_eq!(log.since(0).len(), CAPACITY);
         assert_eq!(log.since(position), "\nlast\n");
-        assert_eq!(log.tail().last().unwrap(), "last");
     }
 }

@@ -101,6 +101,10 @@ impl Shared {
         let exit = async {
             // A launcher that leaves at once has handed its pipes on to the server.
             if tree.child.wait().await.is_ok_and(|status| status.success()) && !self.has_spoken.get() {
+                tokio::time::sleep(LAST_WORDS).await;
+                self.log.append(
+                    b"(mcall: the command has exited, and a process that it started holds its output)\n",
+                );
                 pending().await
             }
         };
