@@ -92,11 +92,16 @@ def http(scratch):
 
 def cold(scratch):
     with Stage(scratch / "cold", {"echo": ECHO}) as stage:
+        params = {"arguments": {"message": "hello"}}
+        methods = ["initialize", "tools/list", "tools/call"]
+        lines = [json.dumps({"id": 1, "method": method, "params": params}) + "\n" for method in methods]
+        requests = stage.write("requests", "".join(lines))
         contenders = {
             "mcall, MCP_NO_DAEMON=1": echo(stage, env={"MCP_NO_DAEMON": "1"}),
             "mcall, starting its daemon": echo(stage, reset=stage.stop_daemon),
             "paulbellamy/mcp": stage.peer("call", "echo", "echo", *HELLO, expected=b"hello"),
-            "floor: the server's start and exit": Process(ECHO, stage.env),
+            "floor: the server alone, with its requests": Process(ECHO, stage.env, b"hello", stdin=requests),
+            "floor: true": stage.floor(),
         }
         race("No daemon", contenders, 60)
 
@@ -141,7 +146,10 @@ def parallel(scratch):
 
 
 def search(scratch):
-    """Takes the 1,177 real tools that lie beside the checkout, if they do; else as many made-up ones."""
+    """Takes the 1,177 real tools that lie beside the checkout, if they do; else as many made-up ones.
+
+    It also times the model in the folder that MCALL_SEARCH_MODEL names.
+    """
     path = Path(os.environ.get("MCALL_CATALOG", ROOT.parent / "shared/search/catalog.json"))
     catalog = json.loads(path.read_text(encoding="utf-8")) if path.exists() else made_up_catalog()
     with Stage(scratch / "files", {}) as files:
@@ -173,6 +181,13 @@ def search(scratch):
         }
         tools = sum(map(len, catalog.values()))
         race(f"Search {tools} {'real' if path.exists() else 'made-up'} tools, no daemon", contenders, 100)
+        if model := os.environ.get("MCALL_SEARCH_MODEL"):
+            need, env = ("search", "open a new ticket"), {"MCALL_SEARCH_MODEL": str(ROOT / model)}
+            contenders = {
+                "held by the daemon": stage.mcall(*need, env=env, expected=b"issue"),
+                "no daemon": stage.mcall(*need, env=env | {"MCP_NO_DAEMON": "1"}, expected=b"issue"),
+            }
+            race("Search by meaning", contenders, 20)
 
 
 def tenfold(tools):
