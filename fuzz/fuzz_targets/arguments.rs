@@ -30,8 +30,10 @@ libfuzzer_sys::fuzz_target!(|input: &str| {
 
 fn read(words: &str, schema: &Schema) -> Vec<Argument> {
     let words: Vec<_> = ["call", "s", "t"].into_iter().chain(words.split('\n')).map(str::to_owned).collect();
-    let line =
-        grammar::parse(&words, Facts { is_server: None, is_declared: None, is_switch: Some(&|name| schema.is_switch(name)) });
+    let line = grammar::parse(
+        &words,
+        Facts { is_server: None, is_declared: None, is_switch: Some(&|name| schema.is_switch(name)) },
+    );
     let given = |word| if let Word::Argument(argument) = word { Some(argument) } else { None };
     line.arguments.into_iter().filter_map(given).collect()
 }

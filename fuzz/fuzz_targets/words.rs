@@ -14,8 +14,10 @@ libfuzzer_sys::fuzz_target!(|input: &str| {
     let line = grammar::parse(&words, Facts::default());
     is_whole_or_refused(&line);
     for answer in [false, true] {
-        let informed =
-            grammar::parse(&words, Facts { is_server: Some(&|_| answer), is_declared: None, is_switch: Some(&|_| answer) });
+        let informed = grammar::parse(
+            &words,
+            Facts { is_server: Some(&|_| answer), is_declared: None, is_switch: Some(&|_| answer) },
+        );
         is_whole_or_refused(&informed);
         if line.error.is_none()
             && !line.needs_schema
@@ -43,8 +45,12 @@ fn is_whole_or_refused(line: &Line) {
 fn any_value_stays_text(value: &str) {
     for spelling in [&[&*format!("x={value}")][..], &[&format!("--x={value}")], &["--x", value]] {
         let words: Vec<_> = ["s", "t"].iter().chain(spelling).map(|word| word.to_string()).collect();
-        let line = grammar::parse(&words, Facts { is_server: None, is_declared: None, is_switch: Some(&|_| false) });
-        assert!(line.error.is_none() && line.verb == Verb::Call);
+        let line =
+            grammar::parse(&words, Facts { is_server: None, is_declared: None, is_switch: Some(&|_| false) });
+        // These hold a call back, so a name whose value is missing must not swallow one.
+        let is_refused =
+            spelling.len() == 2 && matches!(value, "--dry-run" | "--read-only" | "--help" | "-h");
+        assert!(line.error.is_some() == is_refused && line.verb == Verb::Call);
         assert_eq!(
             line.arguments,
             [Word::Argument(Argument::Text { name: "x".into(), value: value.into() })]
