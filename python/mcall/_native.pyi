@@ -7,7 +7,7 @@ VERSION: str
 TICK: float
 SEARCH_LIMIT: int
 
-# "done" with an Outcome, JSON text or a list of Definition; "error" with an exception;
+# "done" with an Outcome, JSON text or a list of Definition; "error" with the arguments of `_json.exception`;
 # "progress" with (progress, total, message); "warning" with its text.
 Event: TypeAlias = tuple[str, Any]
 # A tool's JSON and its signature.

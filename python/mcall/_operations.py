@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import sys
 
-from ._json import loads
+from ._json import exception, loads
 from ._native import Request
 from .errors import Error, McallWarning, QuestionError, UsageError
 from .results import CallToolResult, Tool
@@ -64,7 +64,9 @@ async def _exchange(driver: Driver, request: Request, on_progress: OnProgress | 
             kind, value = event = await driver.next_event(ticket)
             if kind == "warning":
                 warn([value])
-            elif kind != "progress":
+            elif kind == "error":
+                return kind, exception(*value)
+            elif kind == "done":
                 return event
             elif on_progress is not None:
                 await driver.settle(on_progress(*value))

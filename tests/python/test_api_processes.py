@@ -129,7 +129,8 @@ def test_direct_servers_end_with_the_interpreter(mcall, script):
     # Only an orderly end reaches the `sleep`, which reads no pipe.
     mcall.configure(s={"command": "sh", "args": ["-c", f"sleep 600 & exec {server.command_line}"]})
     source = """
-        import mcall, threading
+        import mcall, sys, threading
+        sys.setswitchinterval(1e-5)  # The exit then overtakes the thread while that handles the end of its call.
         client, started = mcall.MCPClient("s"), threading.Event()
         def call():
             client.call_many([("sleep", {"seconds": 60, "steps": 600})], on_progress=lambda *_: started.set())

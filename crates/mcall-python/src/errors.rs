@@ -3,8 +3,9 @@
 use mcall_core::{Error, Kind};
 use pyo3::prelude::*;
 
+/// The arguments of `_json.exception`.
 #[cold]
-pub fn exception<'py>(py: Python<'py>, error: &Error) -> PyResult<Bound<'py, PyAny>> {
+pub fn fields(error: &Error) -> (&'static str, &str, &str, String, Option<&str>) {
     let class = match error.kind {
         Kind::Usage => "UsageError",
         Kind::Server if error.code == "tool_error" => "ToolError",
@@ -16,13 +17,12 @@ pub fn exception<'py>(py: Python<'py>, error: &Error) -> PyResult<Bound<'py, PyA
         Kind::Output => "OutputError",
         Kind::Interrupted => "Interrupted",
     };
-    let details = py.import("mcall._json")?.call_method1("loads", (error.details_json(),));
-    // Details that Python refuses to parse must not hide the error.
-    let details = details.or_else(|refusal| refusal.value(py).getattr("details"))?;
-    py.import("mcall.errors")?.call_method1(class, (&error.message, &*error.code, details, &error.suggestion))
+    (class, &error.message, &error.code, error.details_json(), error.suggestion.as_deref())
 }
 
 #[cold]
 pub fn raise(py: Python<'_>, error: &Error) -> PyErr {
-    exception(py, error).map_or_else(|failure| failure, PyErr::from_value)
+    let exception =
+        py.import("mcall._json").and_then(|module| module.call_method1("exception", fields(error)));
+    exception.map_or_else(|failure| failure, PyErr::from_value)
 }

@@ -7,7 +7,7 @@ use mcall_core::{Caller, Result};
 use pyo3::IntoPyObjectExt;
 use pyo3::prelude::*;
 
-use crate::errors::exception;
+use crate::errors;
 use crate::outcome::Outcome;
 
 /// A kind, and what `_native.pyi` says comes with it.
@@ -18,7 +18,9 @@ pub fn tagged(py: Python<'_>, event: Event, caller: &Caller) -> PyResult<Option<
     Ok(Some(match event {
         Event::Done(reply) => match reply.and_then(|reply| unless_failed(reply, caller)) {
             Ok(reply) => ("done", value(py, reply)?),
-            Err(error) => ("error", exception(py, &error)?.unbind()),
+            // Not yet an exception. The interpreter's exit ends a daemon thread's call, and kills the thread if it runs
+            // Python code, which aborts the process if that code was called from Rust.
+            Err(error) => ("error", errors::fields(&error).into_py_any(py)?),
         },
         Event::Progress(params) => {
             let params = Members::of(&params);
