@@ -90,7 +90,7 @@ fn a_stamp_follows_the_list_and_its_freshness() {
     let (caller, server) = (caller(home.path()), server(&[]));
     let store = |definition, ttl| {
         cache::store(&caller, &server, &Catalog::new("", &[definition]).0, ttl);
-        cache::stamp(&cache::path(&caller, &server))
+        cache::stamp(&cache::path(&caller, &server)).map(|(stamp, _)| stamp)
     };
     let first = store(r#"{"name":"a"}"#, None).unwrap();
     assert_eq!(store(r#"{"name":"a"}"#, Some(Duration::ZERO)), Some(first));
