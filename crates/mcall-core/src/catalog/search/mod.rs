@@ -38,7 +38,7 @@ const WORDS_BESIDE_MEANING: f32 = 0.15;
 /// The cosine from which a tool fits a query that it shares no word with.
 const LEAST_LIKENESS: f32 = 0.28;
 /// What the best tool must score by both together, unless it clearly has the query's words.
-const LEAST_BEST: f32 = 0.38;
+const LEAST_BEST: f32 = 0.33;
 /// An index that was not made again for this long is of servers that are no longer searched together.
 const LIFETIME: Duration = Duration::from_secs(7 * 24 * 60 * 60);
 
