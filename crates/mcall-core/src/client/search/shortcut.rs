@@ -1,5 +1,5 @@
 //! Leads straight to the index that the last search of all servers used, while nothing that it rested on has changed.
-//! A search then takes as long with a thousand servers as with one.
+//! A search then resolves no server and opens no tool list.
 
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
