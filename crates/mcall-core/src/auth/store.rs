@@ -4,12 +4,13 @@ use std::fs::{self, File, TryLockError};
 use std::io::ErrorKind;
 use std::path::PathBuf;
 use std::sync::{Arc, Mutex};
-use std::time::{Duration, Instant, SystemTime};
+use std::time::{Duration, Instant};
 
 use serde::Serialize;
 
 use super::record::Record;
 use crate::json::Members;
+use crate::storage::Stamp;
 use crate::sync::locked;
 use crate::{Error, Kind, Result, storage};
 
@@ -25,15 +26,6 @@ pub struct Store {
 /// The right to change the file, among tasks and processes alike.
 pub struct Lock(File);
 
-/// Every write makes a new file, so its inode tells writes apart that the clock cannot.
-#[derive(PartialEq)]
-struct Stamp {
-    modified: Option<SystemTime>,
-    length: u64,
-    #[cfg(unix)]
-    inode: u64,
-}
-
 impl Store {
     pub fn new(path: PathBuf) -> Self {
         Self { path, seen: Mutex::default() }
@@ -46,12 +38,7 @@ impl Store {
             Err(error) if is_absent(&error) => return Ok(Arc::default()),
             Err(error) => return Err(storage::file_error("read", &self.path, &error)),
         };
-        let stamp = Stamp {
-            modified: metadata.modified().ok(),
-            length: metadata.len(),
-            #[cfg(unix)]
-            inode: std::os::unix::fs::MetadataExt::ino(&metadata),
-        };
+        let stamp = Stamp::of(&metadata);
         let mut seen = locked(&self.seen);
         match &*seen {
             Some((known, record)) if *known == stamp => Ok(record.clone()),
