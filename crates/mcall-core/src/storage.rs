@@ -36,6 +36,12 @@ pub fn save_disposable(path: &Path, contents: &[u8]) -> io::Result<()> {
     Ok(())
 }
 
+/// The same, in a directory whose files go once they are older than `lifetime`.
+pub fn save_expiring(path: &Path, contents: &[u8], lifetime: Duration) -> io::Result<()> {
+    path.parent().inspect(|directory| expire(directory, lifetime));
+    save_disposable(path, contents)
+}
+
 fn draft(path: &Path, contents: &[u8]) -> io::Result<tempfile::NamedTempFile> {
     let directory = path.parent().unwrap_or(Path::new("."));
     create_private_directory(directory)?;
@@ -54,7 +60,7 @@ pub fn open_lock(path: &Path) -> io::Result<File> {
 }
 
 /// Deletes the files of a directory that were last written longer ago than `age`.
-pub fn expire(directory: &Path, age: Duration) {
+pub(crate) fn expire(directory: &Path, age: Duration) {
     for entry in fs::read_dir(directory).into_iter().flatten().flatten() {
         let written = entry.metadata().and_then(|metadata| metadata.modified());
         if written.is_ok_and(|time| time.elapsed().is_ok_and(|elapsed| elapsed > age)) {

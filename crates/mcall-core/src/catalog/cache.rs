@@ -85,8 +85,7 @@ fn write(path: &Path, bytes: &[u8], expiry: SystemTime) -> io::Result<()> {
     // A renewal only ever prolongs a list's life, so that an expiry that was noted elsewhere stays true.
     let is_cut_short = stamp(path).is_some_and(|(_, promised)| promised > expiry + Duration::from_secs(1));
     if is_cut_short || !fs::read(path).is_ok_and(|stored| stored == bytes) {
-        storage::save_disposable(path, bytes)?;
-        storage::expire(path.parent().unwrap_or(path), LIFETIME);
+        storage::save_expiring(path, bytes, LIFETIME)?;
     }
     let expiry = expiry.duration_since(UNIX_EPOCH).unwrap_or_default();
     let digest = BuildHasherDefault::<DefaultHasher>::new().hash_one(bytes) as u32 % NANOS_PER_MILLI;

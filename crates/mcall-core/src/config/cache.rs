@@ -90,8 +90,8 @@ fn through_disk<T: Serialize + DeserializeOwned>(
     caller: &Caller,
     parse: impl FnOnce() -> Result<T>,
 ) -> Result<T> {
-    let directory = caller.cache_directory().join("config");
-    let copy = directory.join(storage::fingerprint(&(path.as_os_str(), reading)));
+    let copy =
+        caller.cache_directory().join("config").join(storage::fingerprint(&(path.as_os_str(), reading)));
     let bytes = fs::read(&copy).unwrap_or_default();
     if let Ok((key, rest)) = postcard::take_from_bytes::<(&str, Stamp)>(&bytes)
         && key == (storage::BUILD, stamp)
@@ -101,9 +101,8 @@ fn through_disk<T: Serialize + DeserializeOwned>(
     }
     let value = parse()?;
     if let Ok(bytes) = postcard::to_stdvec(&(storage::BUILD, stamp, &value)) {
-        storage::expire(&directory, UNUSED_FOR);
         // Without a copy the next command is slower, and no less right.
-        let _ = storage::save_disposable(&copy, &bytes);
+        let _ = storage::save_expiring(&copy, &bytes, UNUSED_FOR);
     }
     Ok(value)
 }

@@ -218,8 +218,7 @@ impl Slot {
         let log = self.dial.log_since(0);
         if !log.is_empty() {
             let path = log_path(&self.dial.caller, &self.dial.server);
-            path.parent().inspect(|directory| storage::expire(directory, LOG_LIFETIME));
-            let _ = storage::save_disposable(&path, log.as_bytes());
+            let _ = storage::save_expiring(&path, log.as_bytes(), LOG_LIFETIME);
         }
     }
 }

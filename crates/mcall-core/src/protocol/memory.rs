@@ -34,8 +34,8 @@ impl Memory {
     /// Nothing depends on it, so a failure to write is no error.
     pub fn keep(&self, way: Way) {
         if self.way != Some(way) {
-            self.path.parent().inspect(|directory| storage::expire(directory, LIFETIME));
-            let _ = storage::save_disposable(&self.path, &serde_json::to_vec(&way).expect("plain data"));
+            let json = serde_json::to_vec(&way).expect("plain data");
+            let _ = storage::save_expiring(&self.path, &json, LIFETIME);
         }
     }
 }

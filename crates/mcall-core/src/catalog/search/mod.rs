@@ -115,8 +115,7 @@ impl Searcher {
 
 /// Writes an index, or what leads to one. A file that cannot be kept costs only time.
 pub(crate) fn keep(path: &Path, contents: &[u8]) {
-    let _ = storage::save_disposable(path, contents);
-    storage::expire(path.parent().unwrap_or(path), LIFETIME);
+    let _ = storage::save_expiring(path, contents, LIFETIME);
 }
 
 fn hit(index: &Index, owners: &[u32], tool: usize) -> Option<Hit> {

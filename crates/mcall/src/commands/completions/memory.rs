@@ -15,10 +15,8 @@ const LIFETIME: Duration = Duration::from_secs(30 * 24 * 3600);
 pub fn remember(caller: &Caller, server: &Server, listing: Listing, list: &str) {
     let names = json::items(list).unwrap_or_default().into_iter();
     let names = json::array(names.filter_map(|item| Members::of(item).get(member(listing))));
-    let path = path(caller, server, listing);
     // A cache that cannot be written costs only completions.
-    let _ = storage::save_disposable(&path, names.as_bytes());
-    storage::expire(path.parent().unwrap_or(&path), LIFETIME);
+    let _ = storage::save_expiring(&path(caller, server, listing), names.as_bytes(), LIFETIME);
 }
 
 /// A template counts up to its first variable.
