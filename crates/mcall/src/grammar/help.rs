@@ -89,7 +89,7 @@ fn aliases() -> String {
 }
 
 fn heading(row: &VerbRow) -> String {
-    format!("{}\n  {}\n", format!("mcall {} {}", row.name, row.usage).trim_end(), row.about)
+    format!("{}\n  {}\n", row.synopsis(), row.about)
 }
 
 fn flags(flags: &[Flag]) -> String {

@@ -13,9 +13,7 @@ pub fn of_line(line: &Line, written: Option<&VerbRow>) -> Option<Error> {
         return None;
     }
     let written = written.unwrap_or(row);
-    let usage = |problem: String| {
-        Error::usage("usage", problem).suggest(format!("mcall {} {}", written.name, written.usage).trim_end())
-    };
+    let usage = |problem: String| Error::usage("usage", problem).suggest(written.synopsis());
     if line.target.is_none() && (row.takes == Takes::Server || line.is_direct) {
         return Some(usage(format!("{} needs a server", written.name)));
     }

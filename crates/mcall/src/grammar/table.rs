@@ -246,6 +246,11 @@ impl VerbRow {
         VERBS.iter().find(|row| row.name == name)
     }
 
+    /// `mcall VERB WORDS`
+    pub fn synopsis(&self) -> String {
+        format!("mcall {} {}", self.name, self.usage).trim_end().to_owned()
+    }
+
     /// Its own flags first.
     pub fn all_flags(&self) -> impl Iterator<Item = Flag> {
         let with_server = if self.takes == NoServer { &[] } else { WITH_SERVER };

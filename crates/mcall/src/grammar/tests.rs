@@ -62,7 +62,7 @@ proptest! {
     #[test]
     fn any_value_stays_text(name in "x[a-z_.]{0,8}", value in "(-{0,2}|@|\\{)\\PC{0,12}") {
         prop_assume!(value != "-h");
-            for words in [vec![format!("{name}={value}")], vec![format!("--{name}={value}")], vec![format!("--{name}"), value.clone()]] {
+        for words in [vec![format!("{name}={value}")], vec![format!("--{name}={value}")], vec![format!("--{name}"), value.clone()]] {
             let line = read(&["s", "t"].into_iter().chain(words.iter().map(String::as_str)).collect::<Vec<_>>());
             prop_assert!(line.error.is_none());
             prop_assert_eq!(line.arguments, [text(&name, &value)]);

@@ -71,7 +71,7 @@ impl Invocation {
             }
             ("unknown_tool", _, Some(_)) if is_after_tool && error.find_detail("near").is_none() => {
                 let verb = VerbRow::named(&line.words[0])?;
-                Some(format!("a verb comes first: mcall {} {}", verb.name, verb.usage))
+                Some(format!("a verb comes first: {}", verb.synopsis()))
             }
             ("unnamed_argument", _, Some(Target::Command(_))) => Some(
                 "name each argument, and quote the whole command: mcall --stdio 'COMMAND ARG' TOOL NAME=VALUE"
@@ -110,7 +110,7 @@ impl Invocation {
         }
         let borrowed = BORROWED.split(' ').find_map(|pair| pair.strip_prefix(word)?.strip_prefix('='));
         let verb = borrowed.map(|ours| match VerbRow::named(ours) {
-            Some(row) => format!("mcall {} {}", row.name, row.usage).trim_end().to_owned(),
+            Some(row) => row.synopsis(),
             None => text::command(ours.split(',')),
         });
         let names = VERBS.iter().map(|row| row.name).filter(|name| name.len().abs_diff(word.len()) < 3);

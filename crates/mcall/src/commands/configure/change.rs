@@ -56,7 +56,7 @@ fn addition(invocation: &Invocation) -> Result<Addition> {
         (None, []) => "add needs a name, and then one URL or --stdio and a command",
         (None, _) => "add takes one URL; put --stdio before a command",
     };
-    Err(Error::usage("usage", problem).suggest(format!("mcall add {}", Verb::Add.row().usage)))
+    Err(Error::usage("usage", problem).suggest(Verb::Add.row().synopsis()))
 }
 
 pub fn remove(invocation: &mut Invocation) -> Result<()> {
