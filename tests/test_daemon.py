@@ -12,7 +12,7 @@ from pathlib import Path
 import psutil
 import pytest
 
-from support import fault, is_running, kill, wait_until
+from support import fault, frozen, is_running, kill, wait_until
 
 
 def daemons(mcall):
@@ -122,12 +122,8 @@ def test_a_daemon_whose_socket_was_deleted_does_not_stand_in_the_way(mcall, serv
 
 def test_a_hung_daemon_is_passed_by_and_never_runs_the_call_later(mcall, server):
     pid = mcall.daemon()["pid"]
-    os.kill(pid, signal.SIGSTOP)
-    try:
+    with frozen(pid):
         assert mcall("s", "write", "id=1").ok().stdout == "wrote 1\n"
-    finally:
-        if is_running(pid):
-            os.kill(pid, signal.SIGCONT)
     mcall("s", "echo", "message=later").ok()
     assert [execution["tool"] for execution in server.executions] == ["count", "write", "echo"]
 
@@ -137,12 +133,8 @@ def test_a_daemon_that_hangs_during_a_call_is_exit_5(mcall, server):
     pid = mcall.daemon()["pid"]
     call = mcall.start("s", "write", "id=1", "seconds=1000")
     wait_until(lambda: len(server.executions) == 2)
-    os.kill(pid, signal.SIGSTOP)
-    try:
+    with frozen(pid):
         call.finish().fails(5)
-    finally:
-        if is_running(pid):
-            os.kill(pid, signal.SIGCONT)
     assert len(server.executions) == 2
 
 
@@ -269,9 +261,7 @@ def test_an_interrupt_does_not_wait_for_a_hung_daemon(mcall, server):
     pid = mcall.daemon()["pid"]
     call = mcall.start("s", "write", "id=1", "seconds=1000")
     wait_until(lambda: len(server.executions) == 2)
-    os.kill(pid, signal.SIGSTOP)
-    try:
+    with frozen(pid):
         call.send_signal(signal.SIGINT)
         call.finish().fails(130)
-    finally:
-        os.kill(pid, signal.SIGCONT)
+    assert is_running(pid)

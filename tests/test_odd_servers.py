@@ -7,7 +7,7 @@ import subprocess
 
 import pytest
 
-from support import fault, tool
+from support import fault, frozen, is_running, tool
 
 
 @pytest.mark.parametrize(
@@ -197,11 +197,9 @@ def test_a_call_that_timed_out_before_it_was_written_never_runs(mcall):
     server = mcall.scripted()
     mcall("s", "echo", "message=warm").ok()
     [pid] = server.pids
-    os.kill(pid, signal.SIGSTOP)
-    try:
+    with frozen(pid):
         mcall("s", "write", "id=fills the pipe", "padding@-", "--timeout", 1, input="x" * 3_000_000).fails(5)
         mcall("s", "write", "id=waits", "--timeout", 1).fails(5, "mcall restart s")
-    finally:
-        os.kill(pid, signal.SIGCONT)
+    assert is_running(pid)
     mcall("s", "write", "id=last").ok()
     assert "waits" not in [execution["arguments"].get("id") for execution in server.executions]

@@ -1,7 +1,7 @@
 """What the tests share. tests/README.md is the guide."""
 
 from .command import Background, Mcall, Result
-from .processes import is_running, kill, wait_until
+from .processes import frozen, is_running, kill, wait_until
 from .scripted import Scripted, fault, text_result, tool
 
 __all__ = [
@@ -10,6 +10,7 @@ __all__ = [
     "Result",
     "Scripted",
     "fault",
+    "frozen",
     "is_running",
     "kill",
     "text_result",

@@ -34,6 +34,16 @@ def kill(pid):
     wait_until(lambda: not is_running(pid))
 
 
+@contextlib.contextmanager
+def frozen(pid):
+    os.kill(pid, signal.SIGSTOP)
+    try:
+        yield
+    finally:
+        if is_running(pid):
+            os.kill(pid, signal.SIGCONT)
+
+
 def processes_under(root):
     """The live processes whose environment or command line names this scratch directory."""
     found = []
