@@ -2,7 +2,7 @@
 
 import pytest
 
-from support import tool
+from support import tool, wait_until
 
 
 def whoami(mcall, *words, **options):
@@ -111,7 +111,7 @@ def test_an_env_file(mcall):
 @pytest.fixture
 def inputs(mcall):
     declared = [{"id": "api-key", "description": "The key", "password": True}, {"id": "region", "default": "north"}]
-    in_file(
+    return in_file(
         mcall,
         ".config/Code/User/mcp.json",
         "servers",
@@ -131,10 +131,29 @@ def test_an_input_comes_from_a_variable_or_its_default(mcall, inputs):
     assert (environment["OUT"], "MCALL_INPUT_API_KEY" in environment) == ("k/north", False)
 
 
-def test_an_input_is_asked_for_on_a_terminal(mcall, inputs):
-    terminal = mcall.terminal("call", "s", "whoami").expect("The key").type("typed\n")
+def test_a_password_is_asked_for_only_once_it_is_hidden(mcall, inputs):
+    terminal = mcall.terminal("call", "s", "whoami", paused=True)
+    wait_until(lambda: not terminal.echoes)
+    assert terminal.type("\x11").expect("The key").type("typed\n").finish() == 0
+    assert "The key: \n" in terminal.output and "typed/north" in terminal.output
+    assert terminal.echoes
+
+
+def test_a_password_that_was_typed_ahead_is_not_lost(mcall, inputs):
+    terminal = mcall.terminal("call", "s", "whoami").type("typed\n")
     assert terminal.finish() == 0
     assert "typed/north" in terminal.output
+
+
+@pytest.mark.parametrize(
+    "keys, code, said",
+    [("half\x03", 130, "before anything was sent"), ("\x04", 1, "INPUT_API_KEY"), ("\n", 1, "INPUT_API_KEY")],
+    ids=["Ctrl-C", "Ctrl-D", "empty"],
+)
+def test_no_password_starts_nothing_and_leaves_the_terminal_as_it_was(mcall, inputs, keys, code, said):
+    terminal = mcall.terminal("call", "s", "whoami").expect("The key").type(keys)
+    assert (terminal.finish(), terminal.echoes, inputs.pids) == (code, True, [])
+    assert said in terminal.output
 
 
 SECRETS = {"A_TOKEN", "B_SECRET", "C_KEY", "D_PASSWORD", "E_PAT", "lower_token"}

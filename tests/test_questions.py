@@ -103,6 +103,25 @@ def test_a_terminal_prompts_for_each_field(mcall, mode, era):
     assert "asker" in terminal.output and json.dumps([ANN], separators=(",", ":")) in terminal.output
 
 
+@pytest.mark.parametrize(
+    "line, said", [("n" * 5000, "cut this line"), ("Ren\udce9", "not UTF-8")], ids=["cut", "Latin-1"]
+)
+def test_a_line_that_did_not_arrive_whole_is_asked_for_again(mcall, line, said):
+    mcall.scripted()
+    terminal = mcall.terminal("call", "s", "ask").expect("name").type(line + "\n")
+    terminal.expect(said).expect("name").type("Ann\n").expect("age").type("41\n")
+    assert terminal.finish() == 0
+    assert json.dumps([ANN], separators=(",", ":")) in terminal.output
+
+
+def test_a_prompt_that_cannot_be_read_does_not_say_that_nothing_ran(mcall):
+    mcall.scripted()
+    # A background job that ignores TTIN is refused the terminal.
+    terminal = mcall.terminal("-mc", "trap '' TTIN; mcall call s ask & wait $!", program="sh")
+    assert terminal.finish() == 5
+    assert "check the call's effect" in terminal.output
+
+
 @pytest.mark.parametrize("key", ["\x03", "\x04"], ids=["Ctrl-C", "Ctrl-D"])
 def test_leaving_a_prompt_accepts_nothing(mcall, mode, era, key):
     server = mcall.scripted(era=era)

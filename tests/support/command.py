@@ -118,10 +118,10 @@ class Mcall:
         """Runs a line of bash, with `mcall` on PATH."""
         return self("-o", "pipefail", "-c", line, program="bash", **options)
 
-    def terminal(self, *words, env=None, **options):
+    def terminal(self, *words, env=None, paused=False, **options):
         """Starts on a pseudo-terminal."""
         env = {"TERM": "xterm-256color"} | (env or {})
-        terminal = Terminal(lambda **streams: self.start(*words, env=env, **streams | options))
+        terminal = Terminal(lambda **streams: self.start(*words, env=env, **streams | options), paused)
         self.cleanup.callback(terminal.close)
         return terminal
 

@@ -10,9 +10,12 @@ from .processes import PATIENCE
 
 
 class Terminal:
-    def __init__(self, start):
+    def __init__(self, start, paused=False):
+        """`paused` is as after Ctrl-S: what the command writes waits for Ctrl-Q."""
         self.master, slave = os.openpty()
         fcntl.ioctl(slave, termios.TIOCSWINSZ, struct.pack("HHHH", 40, 120, 0, 0))
+        if paused:
+            self.type("\x13")
         # As the controlling terminal, it turns a typed Ctrl-C into a signal.
         self.process = start(
             stdin=slave, stdout=slave, stderr=slave, preexec_fn=lambda: fcntl.ioctl(slave, termios.TIOCSCTTY, 0)
@@ -24,6 +27,10 @@ class Terminal:
     def output(self):
         """All that has been shown, escape sequences included."""
         return self.received.decode(errors="replace").replace("\r\n", "\n")
+
+    @property
+    def echoes(self):
+        return bool(termios.tcgetattr(self.master)[3] & termios.ECHO)
 
     def _read(self):
         assert select.select([self.master], [], [], PATIENCE)[0], f"the terminal stays silent after {self.output!r}"
@@ -42,7 +49,7 @@ class Terminal:
         return self
 
     def type(self, text):
-        os.write(self.master, text.encode())
+        os.write(self.master, os.fsencode(text))
         return self
 
     def finish(self):

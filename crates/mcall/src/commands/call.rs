@@ -95,9 +95,10 @@ fn respond(invocation: &mut Invocation, question: &Error, earlier: usize) -> Res
     loop {
         let answer = match ahead.take() {
             Some(answer) => answer,
-            None if prompt::is_possible() => prompt::answer(question).inspect_err(|_| {
+            None if prompt::is_possible() => prompt::answer(question).map_err(|error| {
                 // The error that matters is the prompt's.
                 let _ = invocation.client.send(&Request::Answer { id: id.clone(), answer: Answer::Cancel });
+                error.of_answer().suggest("check the call's effect before you repeat it")
             })?,
             None => return Err(question.clone()),
         };

@@ -1,5 +1,6 @@
 //! The standard streams. Colour, bars, prompts and visible control characters happen only on a terminal.
 
+mod echo;
 pub mod input;
 pub mod interrupt;
 pub mod lines;

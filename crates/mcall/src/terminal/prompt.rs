@@ -9,8 +9,12 @@ use mcall_core::engine::Answer;
 use mcall_core::json::{self, Members, Object};
 use mcall_core::{Error, Kind, Result};
 
+use super::echo::Hidden;
 use super::input::Interruptible;
 use super::{Style, interrupt, report};
+
+/// Linux's terminals silently drop what is typed past this many bytes of a line.
+const FULL_LINE: usize = 4096;
 
 pub fn is_possible() -> bool {
     io::stdin().is_terminal() && io::stderr().is_terminal()
@@ -18,13 +22,35 @@ pub fn is_possible() -> bool {
 
 /// One line, without its end; `None` at the end of input.
 pub fn line(label: &str) -> Result<Option<String>> {
-    report::say(|out| {
-        out.text(label);
-    });
-    let mut line = String::new();
-    // A terminal gives one line a read, so the buffer takes nothing that belongs to the next question.
-    let length = BufReader::new(Interruptible(io::stdin())).read_line(&mut line).map_err(unreadable)?;
-    Ok((length > 0).then(|| line.trim_end_matches(['\r', '\n']).to_owned()))
+    ask(label, "")
+}
+
+/// As `line`, with the answer kept off the screen.
+fn secret_line(label: &str) -> Result<Option<String>> {
+    // Ctrl-C must not end the process before the echo is back.
+    interrupt::catch();
+    let _hidden = Hidden::new().map_err(unreadable)?;
+    ask(label, "\n")
+}
+
+/// Asks until a line arrives whole, and shows `echo` after each.
+fn ask(label: &str, echo: &str) -> Result<Option<String>> {
+    let show = |text: &str| report::say(|out| _ = out.text(text));
+    loop {
+        show(label);
+        let mut line = Vec::new();
+        // A terminal gives one line a read, so the buffer takes nothing that belongs to the next question.
+        let length = BufReader::new(Interruptible(io::stdin())).read_until(b'\n', &mut line);
+        show(echo);
+        match (length.map_err(unreadable)?, str::from_utf8(&line)) {
+            (0, _) => return Ok(None),
+            (FULL_LINE, _) => {
+                report::warning("the terminal cut this line at 4,095 bytes: give a shorter one")
+            }
+            (_, Err(_)) => report::warning("this line is not UTF-8 text: type it again"),
+            (_, Ok(line)) => return Ok(Some(line.trim_end_matches(['\r', '\n']).to_owned())),
+        }
+    }
 }
 
 /// No is the default.
@@ -38,14 +64,13 @@ pub fn config_input(needed: &Error) -> Result<String> {
     let details = needed.details_json();
     let details = Members::of(&details);
     let label = details.string("description").or_else(|| details.string("variable")).unwrap_or_default();
-    if details.is_true("password") {
-        let label = super::output::visible(&label);
-        return dialoguer::Password::new()
-            .with_prompt(label)
-            .interact()
-            .map_err(|error| unreadable(error.into()));
+    let read = if details.is_true("password") { secret_line } else { line };
+    match read(&format!("{label}: ")) {
+        Err(_) if interrupt::happened() => {
+            Err(Error::new(Kind::Interrupted, "interrupted", "interrupted before anything was sent"))
+        }
+        answer => answer?.ok_or_else(|| needed.clone()),
     }
-    line(&format!("{label}: "))?.ok_or_else(|| needed.clone())
 }
 
 /// Puts a server's question, as the engine announced it, to the user.
