@@ -211,6 +211,65 @@ def test_opencodes_tools_map_hides_tools(mcall):
     assert [each["name"] for each in mcall("tools", "s", "--json").ok().json] == ["read"]
 
 
+LAYERS = {
+    "OpenCode": ("~/.config/opencode/opencode.json", opencode, "opencode.json"),
+    "Codex": ("~/.codex/config.toml", codex, ".codex/config.toml"),
+}
+
+
+@pytest.mark.parametrize(
+    "host, text",
+    [
+        ("OpenCode", {"mcp": {"s": {"enabled": False}}}),
+        ("OpenCode", {"mcp": {"servers": {"s": {"disabled": True}}}}),
+        ("OpenCode", {"mcp": {"s": {"enabled": "nope"}}}),
+        ("Codex", "[mcp_servers.s]\nenabled = false"),
+    ],
+)
+def test_a_project_switches_off_a_server_of_the_users(mcall, mode, host, text):
+    place, sample, project_file = LAYERS[host]
+    server = mcall.scripted(None)
+    mcall.write(locate(mcall, place), sample(server.command))
+    (mcall.cwd / ".git/inner").mkdir(parents=True)
+    mcall("s", "write", "id=before").ok()
+    mcall.write(project_file, text)
+    for directory in (mcall.cwd, mcall.cwd / ".git/inner"):
+        mcall("s", "write", "id=off", cwd=directory).fails(1, "mcall enable s")
+    assert [(entry["name"], entry["enabled"]) for entry in mcall("servers", "--json").ok().json] == [("s", False)]
+    mcall("s", "write", "id=elsewhere", cwd=mcall.root).ok()
+    mcall("enable", "s").ok()
+    mcall("s", "write", "id=enabled").ok()
+    assert [execution["arguments"]["id"] for execution in server.executions] == ["before", "elsewhere", "enabled"]
+
+
+@pytest.mark.parametrize(
+    "host, users, text, left",
+    [
+        ("OpenCode", None, {"tools": {"s_write*": False, "other_*": False}}, ["read"]),
+        ("Codex", "", "[mcp_servers.s]\ndisabled_tools = ['write_one']", ["read"]),
+        ("Codex", "", "[mcp_servers.s]\nenabled_tools = ['read']", ["read"]),
+        ("Codex", "", "[mcp_servers.s]\nread_only = true", []),
+        ("Codex", "enabled_tools = ['read']", "[mcp_servers.s]\nenabled_tools = ['read', 'write_one']", ["read"]),
+        ("Codex", "enabled_tools = ['?']", "[mcp_servers.s]\nenabled_tools = ['*']", []),
+        ("Codex", "disabled_tools = ['write_one']", "[mcp_servers.s]\ndisabled_tools = []", ["read"]),
+    ],
+)
+def test_a_project_takes_tools_away_and_gives_none(mcall, host, users, text, left):
+    place, sample, project_file = LAYERS[host]
+    server = mcall.scripted(None, tools=[tool("read"), tool("write_one")])
+    mcall.write(locate(mcall, place), sample(server.command) + users if users else sample(server.command))
+    mcall.write(project_file, text)
+    assert [each["name"] for each in mcall("tools", "s", "--json").ok().json] == left
+    mcall("call", "s", "write_one").fails(1)
+    assert not server.executions
+
+
+def test_a_project_switches_no_server_on(mcall):
+    mcall.write(mcall.home / ".codex/config.toml", codex(["program"]) + "enabled = false")
+    mcall.write(".codex/config.toml", "[mcp_servers.s]\nenabled = true")
+    mcall("s").fails(1, "mcall enable s")
+
+
 def test_claude_code_reads_only_this_projects_section(mcall):
     def servers(origin, *names):
         return {"mcpServers": {name: {"command": origin} for name in names}}

@@ -10,6 +10,7 @@ use super::dialect::{self, Dialect};
 use super::document::{self, Document};
 use super::fields::{self, Fields};
 use super::hosts::{self, HOSTS, Host};
+use super::limits::Limits;
 use super::variables::Input;
 use crate::Result;
 use crate::json::{self, Members};
@@ -31,6 +32,7 @@ pub struct Contents {
 #[derive(Default, Serialize, Deserialize)]
 pub struct Section {
     pub entries: Definitions,
+    pub limits: Limits,
     /// Servers of this host that are switched off by name.
     pub excluded: Vec<String>,
     /// The same, for the entries of project files alone.
@@ -144,17 +146,24 @@ impl<'a> Reader<'a> {
             }
             None => Members::default(),
         };
-        let tools =
-            if self.dialect.host.has(hosts::TOOLS_MAP) { root.object("tools") } else { Members::default() };
+        let mut limits = Limits::default();
+        if self.dialect.host.has(hosts::TOOLS_MAP) {
+            let off = root.object("tools").0.into_iter().filter(|(_, on)| *on == "false");
+            limits.tools_off = off.map(|(glob, _)| glob.into()).collect();
+        }
         let launchable = members.0.iter().filter(|(_, value)| !self.dialect.is_internal(value));
         let entries = launchable.map(|(name, value)| {
             let mut definition = self.dialect.read(value, self.document.line(name, value));
-            if let Ok(settings) = &mut definition.settings {
-                settings.denied.extend(denied_tools(name, &tools));
-            }
+            limits.apply(name, &mut definition);
             (&**name, definition)
         });
-        Ok(Section { entries: entries.collect(), ..switches(self.path, root) })
+        let entries = entries.collect();
+        let limited = members
+            .0
+            .iter()
+            .filter_map(|(name, value)| Some((name.to_string(), self.dialect.limits(value)?)));
+        limits.servers = limited.collect();
+        Ok(Section { entries, limits, ..switches(self.path, root) })
     }
 
     /// Only the projects that say something of servers: the rest of that file runs to megabytes.
@@ -193,19 +202,9 @@ fn switches(path: &Path, root: &Members) -> Section {
         excluded.extend(root.0.iter().filter(|(_, state)| is_off(state)).map(|(name, _)| name.to_string()));
     }
     Section {
-        entries: Definitions::default(),
         excluded,
         excluded_from_projects: names(root, "disabledMcpjsonServers"),
         allowed: names(&policy, "allowed"),
+        ..Section::default()
     }
-}
-
-/// The tool globs of one server in a map of `SERVER_TOOL` globs.
-fn denied_tools(server: &str, tools: &Members) -> Vec<String> {
-    let prefix = format!("{server}_");
-    let own_part = |glob: &str| match glob.strip_suffix('*') {
-        Some(start) if prefix.starts_with(start) => Some("*".to_owned()),
-        _ => glob.strip_prefix(&prefix).or(glob.starts_with('*').then_some(glob)).map(str::to_owned),
-    };
-    tools.0.iter().filter(|(_, on)| *on == "false").filter_map(|(glob, _)| own_part(glob)).collect()
 }

@@ -16,6 +16,8 @@ pub struct Definition {
     /// The file's inputs that the entry uses.
     pub inputs: Vec<Input>,
     pub disabled: bool,
+    /// It defines no server, and is there to limit another file's.
+    pub only_limits: bool,
     /// Its host runs it in a sandbox, which mcall does not.
     pub confined: bool,
     /// `Err` says why the entry is broken.

@@ -3,6 +3,7 @@
 use super::definition::{Definition, OAuthSettings, RemoteSettings, Settings};
 use super::fields::{self, Fields, Read};
 use super::hosts::{self, Host};
+use super::limits::ServerLimits;
 use super::server::Flavor;
 use super::variables::Input;
 use crate::json::{self, Members};
@@ -33,6 +34,29 @@ impl Dialect {
         Self { host, milliseconds: host.has(hosts::MILLISECONDS), inputs: Vec::new() }
     }
 
+    /// What the entry switches off, if its host lets that reach another file's.
+    pub fn limits(&self, value: &str) -> Option<ServerLimits> {
+        let fields = self.host.has(hosts::LAYERED).then(|| Fields(Members::of(value)))?;
+        let read = || -> Read<_> {
+            Ok(ServerLimits {
+                disabled: is_disabled(&fields)?,
+                allowed: self.allowed(&fields)?,
+                denied: lists(&fields, DENIED)?,
+                read_only: fields.switch(READ_ONLY)?.unwrap_or(false),
+            })
+        };
+        // A limit that cannot be read was still meant to switch something off.
+        let limits = read().unwrap_or(ServerLimits { disabled: true, ..ServerLimits::default() });
+        (limits != ServerLimits::default()).then_some(limits)
+    }
+
+    fn only_limits(&self, fields: &Fields) -> bool {
+        let is_limit = |key: &str| limit_keys().any(|limit| limit.eq_ignore_ascii_case(key));
+        self.host.has(hosts::LAYERED)
+            && !fields.0.0.is_empty()
+            && fields.0.0.iter().all(|(key, _)| is_limit(key))
+    }
+
     /// Whether only the host itself can start this entry.
     pub fn is_internal(&self, value: &str) -> bool {
         if !self.host.has(hosts::EXTENSIONS) || !value.starts_with('{') || is_server(value) {
@@ -61,6 +85,7 @@ impl Dialect {
             syntax: self.host.syntax,
             inputs: self.inputs.iter().filter(|input| value.contains(&input.id)).cloned().collect(),
             disabled: disabled.unwrap_or(false),
+            only_limits: self.only_limits(&fields),
             confined: fields.switch("sandboxEnabled").map_or(true, |confined| confined == Some(true)),
             settings,
         }
@@ -164,22 +189,24 @@ fn transport(kind: &str) -> Read<Transport> {
     }
 }
 
+fn limit_keys() -> impl Iterator<Item = &'static str> {
+    [ALLOWED, DENIED, READ_ONLY, "disabled enabled enabled_tools includeTools"]
+        .into_iter()
+        .flat_map(|keys| keys.split(' '))
+}
+
 /// Other unknown keys are ignored, but a slip in one of these would leave on what the user meant to switch off.
 fn check_limits_are_spelled(fields: &Fields) -> Read<()> {
     const SHORTEST: usize = "disable".len();
-    let limits = || {
-        [ALLOWED, DENIED, READ_ONLY, "disabled enabled enabled_tools includeTools"]
-            .into_iter()
-            .flat_map(|keys| keys.split(' '))
-    };
+
     for (key, _) in fields.0.0.iter().filter(|(key, _)| key.len() >= SHORTEST && key != "command") {
         let is_slip_for = |limit: &&str| {
             let slips = if limit.len() > 10 { 2 } else { 1 };
             key.len().abs_diff(limit.len()) <= slips
                 && strsim::osa_distance(&key.to_lowercase(), &limit.to_lowercase()) <= slips
         };
-        if !limits().any(|limit| limit.eq_ignore_ascii_case(key))
-            && let Some(limit) = limits().find(is_slip_for)
+        if !limit_keys().any(|limit| limit.eq_ignore_ascii_case(key))
+            && let Some(limit) = limit_keys().find(is_slip_for)
         {
             return Err(format!("it has the unknown key {key:?}; did you mean {limit:?}?"));
         }

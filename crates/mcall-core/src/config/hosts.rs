@@ -37,6 +37,8 @@ pub const TOOLS_MAP: u16 = 1 << 7;
 pub const CLAUDE_SWITCHES: u16 = 1 << 8;
 /// Gemini CLI's lists of disabled servers apply.
 pub const GEMINI_SWITCHES: u16 = 1 << 9;
+/// A project's file is merged into the user's key by key, so it can limit the user's servers.
+pub const LAYERED: u16 = 1 << 10;
 
 const USUAL: Host = Host {
     name: "",
@@ -100,7 +102,7 @@ pub static HOSTS: [Host; 23] = [
         project_files: ".codex/config.toml",
         roots: "mcp_servers",
         syntax: Syntax::Prefixed,
-        ..USUAL
+        traits: LAYERED,
     },
     Host {
         name: "Gemini CLI",
@@ -130,7 +132,7 @@ pub static HOSTS: [Host; 23] = [
         project_files: "opencode.jsonc;opencode.json;.opencode/opencode.jsonc;.opencode/opencode.json",
         roots: "mcp.servers;mcp",
         syntax: Syntax::NoDollar,
-        traits: MILLISECONDS | TOOLS_MAP,
+        traits: MILLISECONDS | TOOLS_MAP | LAYERED,
     },
     Host {
         name: "VS Code",

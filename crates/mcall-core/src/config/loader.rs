@@ -165,6 +165,9 @@ impl<'a> Reading<'a> {
         for (project, section) in sections.chain([(source.project.as_deref(), &contents.top)]) {
             for (name, definition) in section.entries.select(only) {
                 let in_project_file = source.project.is_some();
+                if in_project_file && definition.only_limits {
+                    continue;
+                }
                 let mut entry = Entry {
                     name: name.to_owned(),
                     source: source.path.clone(),
@@ -180,6 +183,9 @@ impl<'a> Reading<'a> {
                     definition,
                     doubt: None,
                 };
+                if !in_project_file {
+                    self.apply_project_limits(&mut entry);
+                }
                 entry.doubt = self.doubt(&entry, in_project_file);
                 entry.enabled = self.is_enabled(&entry, contents, in_project_file);
                 entry.shadowed =

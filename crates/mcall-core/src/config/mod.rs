@@ -2,7 +2,8 @@
 //!
 //! `hosts` describes each program's files and `sources` finds them. `document` turns a file into JSON text,
 //! `contents` finds its entries, and `dialect` reads each into a `definition`, which `cache` keeps. `loader`
-//! merges them under `trust` and `switches`. Only when an entry is used does `resolve` expand its `variables`.
+//! merges them under `trust`, `switches` and `limits`. Only when an entry is used does `resolve` expand its
+//! `variables`.
 
 mod addition;
 mod cache;
@@ -19,6 +20,7 @@ mod entry;
 mod environment;
 mod fields;
 mod hosts;
+mod limits;
 mod loader;
 pub mod mask;
 mod merged;
