@@ -120,12 +120,15 @@ def test_a_daemon_whose_socket_was_deleted_does_not_stand_in_the_way(mcall, serv
             os.kill(old["pid"], signal.SIGTERM)
 
 
-def test_a_hung_daemon_is_passed_by_and_never_runs_the_call_later(mcall, server):
+def test_a_hung_daemon_is_passed_by_and_leaves_without_running_the_call(mcall, server):
     pid = mcall.daemon()["pid"]
+    # A daemon that is still new would look at its socket anyway.
+    mcall("s", "sleep", "seconds=1").ok()
     with frozen(pid):
         assert mcall("s", "write", "id=1").ok().stdout == "wrote 1\n"
+    wait_until(lambda: not mcall.processes())
     mcall("s", "echo", "message=later").ok()
-    assert [execution["tool"] for execution in server.executions] == ["count", "write", "echo"]
+    assert [execution["tool"] for execution in server.executions] == ["count", "sleep", "write", "echo"]
 
 
 @pytest.mark.slow

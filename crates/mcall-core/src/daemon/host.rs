@@ -89,7 +89,9 @@ async fn host(listener: Listener, ledger: &std::path::Path, leaves_when_idle: bo
 struct Clients {
     sessions: Chores,
     count: Cell<usize>,
-    /// Signalled when the last one leaves a daemon that holds nothing.
+    /// One of them gave up waiting, and may then have taken the socket away.
+    has_lost_one: Cell<bool>,
+    /// Signalled when the last one leaves a daemon that holds nothing, or that may be out of reach.
     gone: Notify,
 }
 
@@ -103,9 +105,11 @@ async fn accept(acceptor: &Acceptor, engine: &Rc<Engine>, clients: &Rc<Clients>)
         let (engine, all) = (Rc::clone(engine), Rc::clone(clients));
         all.count.set(all.count.get() + 1);
         clients.sessions.spawn(async move {
-            session::serve(Rc::clone(&engine), stream).await;
+            if !session::serve(Rc::clone(&engine), stream).await {
+                all.has_lost_one.set(true);
+            }
             all.count.set(all.count.get() - 1);
-            if all.count.get() == 0 && engine.is_empty() {
+            if all.count.get() == 0 && (engine.is_empty() || all.has_lost_one.get()) {
                 all.gone.notify_one();
             }
         });

@@ -32,12 +32,13 @@ struct Session {
     queued: Notify,
 }
 
-pub async fn serve(engine: Rc<Engine>, stream: AsyncStream) {
+/// False if the client had given up before it was greeted.
+pub async fn serve(engine: Rc<Engine>, stream: AsyncStream) -> bool {
     let (reader, mut writer) = tokio::io::split(stream);
     // A client that has given up waiting has shut its side, so this fails and its request is never read.
     // That is what makes it safe for the client to run the request elsewhere.
     if writer.write_all(&wire::PULSE).await.is_err() {
-        return;
+        return false;
     }
     let session = Rc::new(Session::default());
     tokio::select! {
@@ -52,6 +53,7 @@ pub async fn serve(engine: Rc<Engine>, stream: AsyncStream) {
         // Its cancellation is on the way to the server once it has been dropped.
         let _ = request.await;
     }
+    true
 }
 
 impl Session {
