@@ -1,5 +1,6 @@
 """Faults strike at every point of a call. It never runs twice, and its exit code never lies."""
 
+import contextlib
 import os
 import random
 import signal
@@ -200,7 +201,9 @@ def test_random_kills_among_parallel_calls(mcall):
         status = mcall.daemon()
         victims = [status.get("pid"), *(each["pid"] for each in status.get("servers") or [])]
         if victim := chance.choice(victims):
-            os.kill(victim, signal.SIGKILL)
+            # The last wave's victim may still be listed.
+            with contextlib.suppress(ProcessLookupError):
+                os.kill(victim, signal.SIGKILL)
         results |= {key: call.finish() for key, call in calls.items()}
     mcall("s", "write", "id=last").ok()
     runs = Counter(execution["arguments"]["id"] for execution in server.executions)

@@ -83,8 +83,9 @@ def test_cancelling_a_task_cancels_its_calls(mcall, mode, count):
             task = asyncio.create_task(client.call_many([("sleep", {"seconds": 60})] * 5, concurrency=count))
             await asyncio.to_thread(wait_until, lambda: len(server.executions) == count)
             task.cancel()
+            with pytest.raises(asyncio.CancelledError):
+                await task
             await asyncio.to_thread(wait_until, lambda: len(server.cancellations) == count)
-            assert task.cancelled()
             assert (await client.call_tool("count")).text == "1"
 
     asyncio.run(main())
