@@ -139,6 +139,16 @@ def test_a_password_is_asked_for_only_once_it_is_hidden(mcall, inputs):
     assert terminal.echoes
 
 
+def test_a_password_stays_hidden_after_ctrl_z(mcall, inputs):
+    shell = mcall.terminal("--norc", "--noediting", program="bash").type("mcall call s whoami >out\n")
+    shell.expect("The key").type("\x1a").expect("Stopped")
+    wait_until(lambda: shell.echoes)
+    shell.type("fg; exit\n")
+    wait_until(lambda: not shell.echoes)
+    assert shell.type("sesame\n").finish() == 0
+    assert "sesame" not in shell.output and "sesame/north" in (mcall.cwd / "out").read_text()
+
+
 def test_a_password_that_was_typed_ahead_is_not_lost(mcall, inputs):
     terminal = mcall.terminal("call", "s", "whoami").type("typed\n")
     assert terminal.finish() == 0

@@ -11,12 +11,16 @@ impl Hidden {
     pub fn new() -> io::Result<Self> {
         let before = mode()?;
         set_mode(without_echo(before))?;
+        #[cfg(unix)]
+        unix::hide_on_resume(true);
         Ok(Self(before))
     }
 }
 
 impl Drop for Hidden {
     fn drop(&mut self) {
+        #[cfg(unix)]
+        unix::hide_on_resume(false);
         // A terminal that is gone needs no echo.
         let _ = set_mode(self.0);
     }
@@ -46,6 +50,17 @@ mod unix {
         // SAFETY: the mode is only read.
         let is_done = unsafe { libc::tcsetattr(libc::STDIN_FILENO, libc::TCSANOW, &raw const mode) } == 0;
         is_done.then_some(()).ok_or_else(io::Error::last_os_error)
+    }
+
+    /// After Ctrl-Z and `fg`, a shell leaves the echo on.
+    pub fn hide_on_resume(hides: bool) {
+        extern "C" fn hide(_signal: libc::c_int) {
+            let _ = mode().and_then(|mode| set_mode(without_echo(mode)));
+        }
+        let action =
+            if hides { hide as extern "C" fn(libc::c_int) as libc::sighandler_t } else { libc::SIG_DFL };
+        // SAFETY: the handler makes only async-signal-safe calls.
+        unsafe { libc::signal(libc::SIGCONT, action) };
     }
 
     pub fn without_echo(mut mode: Mode) -> Mode {

@@ -33,15 +33,15 @@ fn secret_line(label: &str) -> Result<Option<String>> {
     ask(label, "\n")
 }
 
-/// Asks until a line arrives whole, and shows `echo` after each.
-fn ask(label: &str, echo: &str) -> Result<Option<String>> {
+/// Asks until a line arrives whole, and shows `after` in place of a line end that is not echoed.
+fn ask(label: &str, after: &str) -> Result<Option<String>> {
     let show = |text: &str| report::say(|out| _ = out.text(text));
     loop {
         show(label);
         let mut line = Vec::new();
         // A terminal gives one line a read, so the buffer takes nothing that belongs to the next question.
         let length = BufReader::new(Interruptible(io::stdin())).read_until(b'\n', &mut line);
-        show(echo);
+        show(after);
         match (length.map_err(unreadable)?, str::from_utf8(&line)) {
             (0, _) => return Ok(None),
             (FULL_LINE, _) => {
