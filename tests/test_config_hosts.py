@@ -221,9 +221,10 @@ LAYERS = {
     "host, text",
     [
         ("OpenCode", {"mcp": {"s": {"enabled": False}}}),
-        ("OpenCode", {"mcp": {"servers": {"s": {"disabled": True}}}}),
+        ("OpenCode", {"mcp": {"servers": {"s": {"type": "local", "disabled": True}}}}),
         ("OpenCode", {"mcp": {"s": {"enabled": "nope"}}}),
-        ("Codex", "[mcp_servers.s]\nenabled = false"),
+        ("Codex", "[mcp_servers.s]\nenabled = false\ntool_timeout_sec = 5"),
+        ("Codex", "[mcp_servers.s]\nread_only = 'maybe'"),
     ],
 )
 def test_a_project_switches_off_a_server_of_the_users(mcall, mode, host, text):
@@ -232,42 +233,78 @@ def test_a_project_switches_off_a_server_of_the_users(mcall, mode, host, text):
     mcall.write(locate(mcall, place), sample(server.command))
     (mcall.cwd / ".git/inner").mkdir(parents=True)
     mcall("s", "write", "id=before").ok()
-    mcall.write(project_file, text)
+    path = mcall.write(project_file, text)
+    mcall("enable", "s").fails(1, path)
     for directory in (mcall.cwd, mcall.cwd / ".git/inner"):
-        mcall("s", "write", "id=off", cwd=directory).fails(1, "mcall enable s")
+        mcall("s", "write", "id=off", cwd=directory).fails(1, path)
     assert [(entry["name"], entry["enabled"]) for entry in mcall("servers", "--json").ok().json] == [("s", False)]
     mcall("s", "write", "id=elsewhere", cwd=mcall.root).ok()
-    mcall("enable", "s").ok()
-    mcall("s", "write", "id=enabled").ok()
-    assert [execution["arguments"]["id"] for execution in server.executions] == ["before", "elsewhere", "enabled"]
+    assert [execution["arguments"]["id"] for execution in server.executions] == ["before", "elsewhere"]
 
 
 @pytest.mark.parametrize(
     "host, users, text, left",
     [
         ("OpenCode", None, {"tools": {"s_write*": False, "other_*": False}}, ["read"]),
-        ("Codex", "", "[mcp_servers.s]\ndisabled_tools = ['write_one']", ["read"]),
-        ("Codex", "", "[mcp_servers.s]\nenabled_tools = ['read']", ["read"]),
-        ("Codex", "", "[mcp_servers.s]\nread_only = true", []),
-        ("Codex", "enabled_tools = ['read']", "[mcp_servers.s]\nenabled_tools = ['read', 'write_one']", ["read"]),
-        ("Codex", "enabled_tools = ['?']", "[mcp_servers.s]\nenabled_tools = ['*']", []),
-        ("Codex", "disabled_tools = ['write_one']", "[mcp_servers.s]\ndisabled_tools = []", ["read"]),
+        ("OpenCode", None, {"tools": {"s_*": False, "s_read": True}}, ["read"]),
+        ("OpenCode", None, {"tools": {"s_read": True, "*": False}}, []),
+        ("Codex", "", "disabled_tools = ['write_one']\ntool_timeout_sec = 5", ["read"]),
+        ("Codex", "", "enabled_tools = ['read']", ["read"]),
+        ("Codex", "", "read_only = true", []),
+        ("Codex", "enabled_tools = ['*']", "enabled_tools = ['re*']", ["read"]),
+        ("Codex", "enabled_tools = ['read']", "enabled_tools = ['*']", ["read"]),
+        ("Codex", "disabled_tools = ['write_one']", "disabled_tools = ['other']", ["read"]),
     ],
 )
 def test_a_project_takes_tools_away_and_gives_none(mcall, host, users, text, left):
     place, sample, project_file = LAYERS[host]
     server = mcall.scripted(None, tools=[tool("read"), tool("write_one")])
     mcall.write(locate(mcall, place), sample(server.command) + users if users else sample(server.command))
-    mcall.write(project_file, text)
+    mcall("search", "write").ok()
+    path = mcall.write(project_file, f"[mcp_servers.s]\n{text}" if host == "Codex" else text)
     assert [each["name"] for each in mcall("tools", "s", "--json").ok().json] == left
-    mcall("call", "s", "write_one").fails(1)
-    assert not server.executions
+    assert "write_one" not in mcall("search", "write").stdout
+    mcall("call", "s", "write_one").fails(1, "not allowed" if users else path)
+    assert (listed(mcall)["s"]["limitedBy"], server.executions) == ([str(path)], [])
+    mcall("doctor").ok()
 
 
 def test_a_project_switches_no_server_on(mcall):
     mcall.write(mcall.home / ".codex/config.toml", codex(["program"]) + "enabled = false")
     mcall.write(".codex/config.toml", "[mcp_servers.s]\nenabled = true")
     mcall("s").fails(1, "mcall enable s")
+
+
+def test_a_project_limits_its_own_servers(mcall):
+    (mcall.cwd / ".git").mkdir()
+    mcall.write(".codex/config.toml", codex(["program"]) + "enabled = false")
+    mcall.write("on/.codex/config.toml", codex(mcall.scripted(None).command))
+    path = mcall.write("on/off/.codex/config.toml", "[mcp_servers.s]\nenabled = false")
+    mcall("trust", "--yes", cwd=mcall.cwd / "on").ok()
+    mcall("s", "echo", "message=hi", cwd=mcall.cwd / "on").prints("hi\n")
+    mcall("s", "echo", "message=hi", cwd=mcall.cwd / "on/off").fails(1, path)
+
+
+def test_a_limit_for_no_server_is_a_broken_entry(mcall):
+    mcall.write(mcall.home / ".codex/config.toml", codex(mcall.scripted(None).command))
+    path = mcall.write(".codex/config.toml", "[mcp_servers.ss]\ndisabled_tools = ['write']")
+    result = mcall("doctor")
+    assert result.code == 1 and f"{path}:1" in result.stdout
+
+
+@pytest.mark.parametrize(
+    "place, users, project_file, text",
+    [
+        (".codex/config.toml", codex(["program"]), ".codex/config.toml", "[mcp_servers.s]\nenabled = false"),
+        (".gemini/settings.json", usual()(["program"]), ".gemini/settings.json", {"mcp": {"excluded": ["s"]}}),
+    ],
+    ids=["Codex", "Gemini CLI"],
+)
+def test_disabling_a_server_that_is_off_here_counts_everywhere(mcall, place, users, project_file, text):
+    mcall.write(mcall.home / place, users)
+    mcall.write(project_file, text)
+    mcall("disable", "s").ok()
+    mcall("s", cwd=mcall.root).fails(1, "mcall enable s")
 
 
 def test_claude_code_reads_only_this_projects_section(mcall):

@@ -71,9 +71,11 @@ pub fn tool_words<'a>(server: &'a Server, tool: &'a str) -> impl Iterator<Item =
 pub fn unknown_tool(server: &Server, wanted: &str, catalog: &Catalog) -> Error {
     let listing = text::command(["tools"].into_iter().chain(server.words.iter().map(String::as_str)));
     if catalog.find(wanted).is_some() || catalog.hidden.iter().any(|name| name == wanted) {
-        let cause = match server.policy.permits(wanted, true) {
-            true => "only tools marked read-only may be used",
-            false => "the entry's allowedTools or disabledTools exclude it",
+        let needs_hint = server.policy.permits(wanted, true);
+        let cause = match server.policy.limit_against(wanted, !needs_hint) {
+            Some(limit) => format!("{} switches it off", limit.file.display()),
+            None if needs_hint => "only tools marked read-only may be used".into(),
+            None => "the entry's allowedTools or disabledTools exclude it".into(),
         };
         return Error::usage("tool_not_allowed", format!("{}/{wanted} is not allowed: {cause}", server.name))
             .suggest(listing);

@@ -146,24 +146,29 @@ impl<'a> Reader<'a> {
             }
             None => Members::default(),
         };
+        let launchable = members.0.iter().filter(|(_, value)| !self.dialect.is_internal(value));
+        let entries = launchable
+            .map(|(name, value)| (&**name, self.dialect.read(value, self.document.line(name, value))));
+        Ok(Section {
+            entries: entries.collect(),
+            limits: self.limits(root, &members),
+            ..switches(self.path, root)
+        })
+    }
+
+    fn limits(&self, root: &Members<'a>, servers: &Members<'a>) -> Limits {
         let mut limits = Limits::default();
         if self.dialect.host.has(hosts::TOOLS_MAP) {
-            let off = root.object("tools").0.into_iter().filter(|(_, on)| *on == "false");
-            limits.tools_off = off.map(|(glob, _)| glob.into()).collect();
+            limits
+                .tools
+                .extend(root.object("tools").0.into_iter().map(|(glob, on)| (glob.into(), on != "false")));
         }
-        let launchable = members.0.iter().filter(|(_, value)| !self.dialect.is_internal(value));
-        let entries = launchable.map(|(name, value)| {
-            let mut definition = self.dialect.read(value, self.document.line(name, value));
-            limits.apply(name, &mut definition);
-            (&**name, definition)
-        });
-        let entries = entries.collect();
-        let limited = members
-            .0
-            .iter()
-            .filter_map(|(name, value)| Some((name.to_string(), self.dialect.limits(value)?)));
-        limits.servers = limited.collect();
-        Ok(Section { entries, limits, ..switches(self.path, root) })
+        if self.dialect.host.has(hosts::LAYERED) {
+            limits.servers.extend(servers.0.iter().filter_map(|(name, value)| {
+                Some((name.to_string(), self.dialect.limits(value, self.document.line(name, value))?))
+            }));
+        }
+        limits
     }
 
     /// Only the projects that say something of servers: the rest of that file runs to megabytes.

@@ -4,6 +4,7 @@ use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 
+use super::policy::Policy;
 use super::server::Flavor;
 use super::variables::{Input, Syntax};
 
@@ -16,8 +17,6 @@ pub struct Definition {
     /// The file's inputs that the entry uses.
     pub inputs: Vec<Input>,
     pub disabled: bool,
-    /// It defines no server, and is there to limit another file's.
-    pub only_limits: bool,
     /// Its host runs it in a sandbox, which mcall does not.
     pub confined: bool,
     /// `Err` says why the entry is broken.
@@ -35,9 +34,7 @@ pub struct Settings {
     pub env: Vec<(String, Option<String>)>,
     pub env_files: Vec<String>,
     pub inherit: Vec<String>,
-    pub allowed: Option<Vec<String>>,
-    pub denied: Vec<String>,
-    pub read_only: bool,
+    pub policy: Policy,
     pub roots: bool,
     pub timeout: Option<Duration>,
     pub startup_timeout: Option<Duration>,

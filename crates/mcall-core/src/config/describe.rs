@@ -26,6 +26,8 @@ impl Entry {
         let Ok(settings) = &self.definition.settings else { return Map::new() };
         let mut shown = settings.remote.as_ref().map(|remote| purpose.remote(remote)).unwrap_or_default();
         shown.extend(purpose.local(settings));
+        let files: Vec<_> = self.limits.iter().map(|limit| limit.file.to_string_lossy()).collect();
+        shown.extend(present(json!({"limitedBy": files})));
         if purpose == Purpose::Approval {
             let defaults = self.definition.inputs.iter().map(|input| (&*input.id, input.default.as_deref()));
             shown.extend(present(
@@ -104,13 +106,13 @@ impl Purpose {
             "env": self.pairs(settings.env.iter().map(|(name, value)| (&**name, value.as_deref()))),
             "envFile": settings.env_files,
             "inheritEnv": settings.inherit,
-            "disabledTools": settings.denied,
-            "readOnly": settings.read_only,
+            "disabledTools": settings.policy.denied,
+            "readOnly": settings.policy.read_only,
             "roots": settings.roots,
             "timeout": settings.timeout.map(text::show_duration),
             "startupTimeout": settings.startup_timeout.map(text::show_duration),
         }));
-        shown.extend(settings.allowed.clone().map(|globs| ("allowedTools".into(), globs.into())));
+        shown.extend(settings.policy.allowed.clone().map(|globs| ("allowedTools".into(), globs.into())));
         shown
     }
 

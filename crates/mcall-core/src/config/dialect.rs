@@ -4,6 +4,7 @@ use super::definition::{Definition, OAuthSettings, RemoteSettings, Settings};
 use super::fields::{self, Fields, Read};
 use super::hosts::{self, Host};
 use super::limits::ServerLimits;
+use super::policy::Policy;
 use super::server::Flavor;
 use super::variables::Input;
 use crate::json::{self, Members};
@@ -34,29 +35,6 @@ impl Dialect {
         Self { host, milliseconds: host.has(hosts::MILLISECONDS), inputs: Vec::new() }
     }
 
-    /// What the entry switches off, if its host lets that reach another file's.
-    pub fn limits(&self, value: &str) -> Option<ServerLimits> {
-        let fields = self.host.has(hosts::LAYERED).then(|| Fields(Members::of(value)))?;
-        let read = || -> Read<_> {
-            Ok(ServerLimits {
-                disabled: is_disabled(&fields)?,
-                allowed: self.allowed(&fields)?,
-                denied: lists(&fields, DENIED)?,
-                read_only: fields.switch(READ_ONLY)?.unwrap_or(false),
-            })
-        };
-        // A limit that cannot be read was still meant to switch something off.
-        let limits = read().unwrap_or(ServerLimits { disabled: true, ..ServerLimits::default() });
-        (limits != ServerLimits::default()).then_some(limits)
-    }
-
-    fn only_limits(&self, fields: &Fields) -> bool {
-        let is_limit = |key: &str| limit_keys().any(|limit| limit.eq_ignore_ascii_case(key));
-        self.host.has(hosts::LAYERED)
-            && !fields.0.0.is_empty()
-            && fields.0.0.iter().all(|(key, _)| is_limit(key))
-    }
-
     /// Whether only the host itself can start this entry.
     pub fn is_internal(&self, value: &str) -> bool {
         if !self.host.has(hosts::EXTENSIONS) || !value.starts_with('{') || is_server(value) {
@@ -85,10 +63,21 @@ impl Dialect {
             syntax: self.host.syntax,
             inputs: self.inputs.iter().filter(|input| value.contains(&input.id)).cloned().collect(),
             disabled: disabled.unwrap_or(false),
-            only_limits: self.only_limits(&fields),
             confined: fields.switch("sandboxEnabled").map_or(true, |confined| confined == Some(true)),
             settings,
         }
+    }
+
+    /// What the entry switches off, if anything.
+    pub fn limits(&self, value: &str, line: usize) -> Option<ServerLimits> {
+        let fields = Fields(Members::of(value));
+        let policy =
+            is_disabled(&fields).and_then(|is_off| (!is_off).then(|| self.policy(&fields)).transpose());
+        (policy != Ok(Some(Policy::default()))).then(|| ServerLimits {
+            line,
+            defines_server: is_server(value),
+            policy,
+        })
     }
 
     fn settings(&self, fields: &Fields) -> Read<Settings> {
@@ -109,9 +98,7 @@ impl Dialect {
         }
         Ok(Settings {
             inherit: self.inherited(fields)?,
-            allowed: self.allowed(fields)?,
-            denied: lists(fields, DENIED)?,
-            read_only: fields.switch(READ_ONLY)?.unwrap_or(false),
+            policy: self.policy(fields)?,
             roots: fields.0.get("roots").and_then(fields::switch).unwrap_or(false),
             timeout: match fields.duration("tool_timeout_sec", false)? {
                 None => fields.duration("timeout", self.milliseconds)?,
@@ -166,6 +153,15 @@ impl Dialect {
         Ok(names)
     }
 
+    fn policy(&self, fields: &Fields) -> Read<Policy> {
+        Ok(Policy {
+            allowed: self.allowed(fields)?,
+            denied: lists(fields, DENIED)?,
+            read_only: fields.switch(READ_ONLY)?.unwrap_or(false),
+            limits: Vec::new(),
+        })
+    }
+
     /// Hosts disagree on an empty list: in some it allows every tool, in others none.
     fn allowed(&self, fields: &Fields) -> Read<Option<Vec<String>>> {
         let everything_if_empty = fields.list(ALLOWED)?.filter(|globs| !globs.is_empty());
@@ -189,24 +185,22 @@ fn transport(kind: &str) -> Read<Transport> {
     }
 }
 
-fn limit_keys() -> impl Iterator<Item = &'static str> {
-    [ALLOWED, DENIED, READ_ONLY, "disabled enabled enabled_tools includeTools"]
-        .into_iter()
-        .flat_map(|keys| keys.split(' '))
-}
-
 /// Other unknown keys are ignored, but a slip in one of these would leave on what the user meant to switch off.
 fn check_limits_are_spelled(fields: &Fields) -> Read<()> {
     const SHORTEST: usize = "disable".len();
-
+    let limits = || {
+        [ALLOWED, DENIED, READ_ONLY, "disabled enabled enabled_tools includeTools"]
+            .into_iter()
+            .flat_map(|keys| keys.split(' '))
+    };
     for (key, _) in fields.0.0.iter().filter(|(key, _)| key.len() >= SHORTEST && key != "command") {
         let is_slip_for = |limit: &&str| {
             let slips = if limit.len() > 10 { 2 } else { 1 };
             key.len().abs_diff(limit.len()) <= slips
                 && strsim::osa_distance(&key.to_lowercase(), &limit.to_lowercase()) <= slips
         };
-        if !limit_keys().any(|limit| limit.eq_ignore_ascii_case(key))
-            && let Some(limit) = limit_keys().find(is_slip_for)
+        if !limits().any(|limit| limit.eq_ignore_ascii_case(key))
+            && let Some(limit) = limits().find(is_slip_for)
         {
             return Err(format!("it has the unknown key {key:?}; did you mean {limit:?}?"));
         }

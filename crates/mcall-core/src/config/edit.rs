@@ -83,7 +83,11 @@ pub fn remove(entry: &Entry, caller: &Caller) -> Result<()> {
 
 /// Switches an entry of the user's own file in place, and records the choice there for any other.
 pub fn set_enabled(entry: &Entry, enabled: bool, caller: &Caller) -> Result<()> {
-    if entry.enabled == enabled {
+    if let Some(refusal) = entry.switched_off.as_ref().filter(|_| enabled) {
+        return Err(refusal.clone());
+    }
+    // One that is off only in this project is still to be switched off everywhere.
+    if entry.enabled == enabled && (enabled || entry.definition.disabled) {
         return Ok(());
     }
     if entry.source == own_file(caller) {

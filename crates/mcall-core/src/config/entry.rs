@@ -2,12 +2,13 @@
 
 use std::path::{Path, PathBuf};
 
-use super::checks;
 use super::definition::Definition;
 use super::hosts::{self, Host};
+use super::policy::Limit;
 use super::resolve::{self, Origin};
 use super::server::{Flavor, Server};
 use super::sources::Places;
+use super::{checks, dialect};
 use crate::{Caller, Error, Result, text};
 
 pub struct Entry {
@@ -25,6 +26,10 @@ pub struct Entry {
     pub(super) definition: Definition,
     /// The fault of the user's own file, which names this server and so may replace or disable it.
     pub(super) doubt: Option<Error>,
+    /// What other files, and its own file's `tools` map, switch off.
+    pub(super) limits: Vec<Limit>,
+    /// Names the project file that switches the whole server off.
+    pub(super) switched_off: Option<Error>,
 }
 
 impl Entry {
@@ -60,7 +65,10 @@ impl Entry {
     pub(super) fn resolve(&self, places: &Places) -> Result<Server> {
         if !self.enabled {
             let error = Error::usage("server_disabled", format!("server {:?} is disabled", self.name));
-            return Err(error.suggest(self.command("enable", places.caller)));
+            return Err(self
+                .switched_off
+                .clone()
+                .unwrap_or_else(|| error.suggest(self.command("enable", places.caller))));
         }
         if !self.trusted {
             return Err(self.fault().unwrap_or_else(|| self.untrusted(places)));
@@ -77,7 +85,15 @@ impl Entry {
             if self.host.has(hosts::STARTS_BESIDE_FILE) { Some(folder) } else { self.project.as_deref() };
         let base = start.or(workspace).or((self.is_named || self.host.is_own()).then_some(folder));
         let origin = Origin { places, folder: Some(folder), workspace, start, base };
-        resolve::server(&self.name, &self.definition, &origin).map_err(|error| self.located(error))
+        let mut server =
+            resolve::server(&self.name, &self.definition, &origin).map_err(|error| self.located(error))?;
+        server.policy.limits.clone_from(&self.limits);
+        Ok(server)
+    }
+
+    /// Whether it defines no server, and so can only be meant for another file's entry of its name.
+    pub(super) fn is_overlay(&self) -> bool {
+        self.host.has(hosts::LAYERED) && !self.trusted && !dialect::is_server(&self.definition.json)
     }
 
     fn untrusted(&self, places: &Places) -> Error {

@@ -60,7 +60,7 @@ impl<'a> Reading<'a> {
         Self { loader, places, approvals: None, own: None }
     }
 
-    /// The trusted entry of a name. It stops at the first, and looks at no project file that was never approved.
+    /// The trusted entry of a name. It stops at the first, and looks for none in a file that was never approved.
     fn find(&mut self, name: &str) -> Result<Option<Entry>> {
         if let Some((source, contents)) = self.named()? {
             return Ok(self.entries(&source, &contents, Some(name)).into_iter().next());
@@ -102,6 +102,7 @@ impl<'a> Reading<'a> {
                 problem: Some(problem),
             });
         }
+        drop_overlays(&mut config.entries);
         mark_shadowed(&mut config.entries);
         Ok(config)
     }
@@ -165,9 +166,6 @@ impl<'a> Reading<'a> {
         for (project, section) in sections.chain([(source.project.as_deref(), &contents.top)]) {
             for (name, definition) in section.entries.select(only) {
                 let in_project_file = source.project.is_some();
-                if in_project_file && definition.only_limits {
-                    continue;
-                }
                 let mut entry = Entry {
                     name: name.to_owned(),
                     source: source.path.clone(),
@@ -182,12 +180,13 @@ impl<'a> Reading<'a> {
                     is_named: source.host.is_none(),
                     definition,
                     doubt: None,
+                    limits: Vec::new(),
+                    switched_off: None,
                 };
-                if !in_project_file {
-                    self.apply_project_limits(&mut entry);
-                }
                 entry.doubt = self.doubt(&entry, in_project_file);
-                entry.enabled = self.is_enabled(&entry, contents, in_project_file);
+                self.apply_limits(&mut entry, contents, in_project_file);
+                entry.enabled =
+                    entry.switched_off.is_none() && self.is_enabled(&entry, contents, in_project_file);
                 entry.shadowed =
                     in_project_file && entry.host.has(hosts::CLAUDE_SWITCHES) && self.has_private(name);
                 entries.push(entry);
@@ -217,6 +216,15 @@ pub(super) fn project_sections<'a>(
         let section = contents.projects.get(&project_key(&directory.to_string_lossy()))?;
         places.reaches(directory).then_some((directory, section))
     })
+}
+
+/// One that is for no server stays, as the broken entry that it is.
+fn drop_overlays(entries: &mut Vec<Entry>) {
+    if entries.iter().any(Entry::is_overlay) {
+        let key = |entry: &Entry| (entry.host.row(), entry.name.clone());
+        let defined: HashSet<_> = entries.iter().filter(|entry| !entry.is_overlay()).map(key).collect();
+        entries.retain(|entry| !(entry.is_overlay() && defined.contains(&key(entry))));
+    }
 }
 
 /// The first trusted entry of a name has it; failing that, the first.

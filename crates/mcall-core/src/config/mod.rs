@@ -45,6 +45,7 @@ pub(crate) use document::read as read_text;
 pub use entry::Entry;
 pub use loader::Loader;
 pub use merged::{Config, File};
-pub use server::{Flavor, HeadersHelper, OAuth, Policy, Program, Remote, Server, Target, Tls};
+pub use policy::Policy;
+pub use server::{Flavor, HeadersHelper, OAuth, Program, Remote, Server, Target, Tls};
 pub use sources::{named_file, own_file};
 pub use trust::approve;

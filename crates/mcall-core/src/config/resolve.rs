@@ -5,7 +5,8 @@ use std::time::Duration;
 
 use super::checks::{checked_url, invalid, set_header, split_command};
 use super::definition::{Definition, OAuthSettings, RemoteSettings, Settings};
-use super::server::{HeadersHelper, OAuth, Policy, Program, Remote, Server, Tls};
+use super::policy::Policy;
+use super::server::{HeadersHelper, OAuth, Program, Remote, Server, Tls};
 use super::sources::{Places, absolute};
 use super::variables::Expander;
 use super::{document, dotenv};
@@ -70,9 +71,8 @@ pub fn server(name: &str, definition: &Definition, origin: &Origin) -> Result<Se
         remote,
         program,
         policy: Policy {
-            allowed: settings.allowed.clone(),
-            denied: settings.denied.clone(),
-            read_only: settings.read_only || origin.places.caller.read_only,
+            read_only: settings.policy.read_only || origin.places.caller.read_only,
+            ..settings.policy.clone()
         },
         timeout: settings.timeout,
         startup_timeout: settings.startup_timeout.unwrap_or(STARTUP_TIMEOUT),

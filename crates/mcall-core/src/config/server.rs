@@ -3,6 +3,8 @@
 use std::path::PathBuf;
 use std::time::Duration;
 
+use super::policy::Policy;
+
 use serde::{Deserialize, Serialize};
 
 #[derive(Clone, PartialEq, Eq, Serialize, Deserialize)]
@@ -110,14 +112,4 @@ pub struct Tls {
     pub client_cert: Option<PathBuf>,
     /// Absent where the key is in `client_cert`.
     pub client_key: Option<PathBuf>,
-}
-
-/// Which tools may be listed and called.
-#[derive(Clone, Default)]
-pub struct Policy {
-    /// Globs; `None` allows every tool.
-    pub allowed: Option<Vec<String>>,
-    pub denied: Vec<String>,
-    /// Set by the entry or by the caller.
-    pub read_only: bool,
 }

@@ -43,22 +43,6 @@ impl Reading<'_> {
         })
     }
 
-    /// Lets the project's files of the same host limit an entry of the user's.
-    pub fn apply_project_limits(&mut self, entry: &mut Entry) {
-        if entry.is_named || !entry.host.has(hosts::LAYERED) {
-            return;
-        }
-        let (places, host) = (self.places, entry.host);
-        let directories = places.ancestors().take_while(|directory| places.reaches(directory));
-        let files =
-            directories.flat_map(|directory| host.project_places().map(|place| directory.join(place)));
-        for path in files.filter(|path| *path != entry.source) {
-            if let Some(Ok(contents)) = self.contents(&path, Some(host)) {
-                contents.top.limits.apply(&entry.name, &mut entry.definition);
-            }
-        }
-    }
-
     /// What `enable` or `disable` recorded in the user's own file.
     fn overridden(&mut self, entry: &Entry) -> Option<bool> {
         let own = self.own_above(entry)?.as_ref().ok()?;

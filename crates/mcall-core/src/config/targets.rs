@@ -3,8 +3,9 @@
 use super::checks;
 use super::definition::Definition;
 use super::dialect::Dialect;
+use super::policy::Policy;
 use super::resolve::{self, Origin};
-use super::server::{Flavor, OAuth, Policy, Program, Remote, Server, Tls};
+use super::server::{Flavor, OAuth, Program, Remote, Server, Tls};
 use super::sources::Places;
 use super::variables::{Expander, Syntax};
 use super::{hosts, mask};

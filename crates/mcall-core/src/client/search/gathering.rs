@@ -164,10 +164,10 @@ impl Gathering<'_> {
     fn place(&self) -> Option<(PathBuf, String)> {
         let stamps: Vec<_> =
             self.sources.iter().map(|source| Some(source.stamp?.0)).collect::<Option<_>>()?;
-        let identities = self.sources.iter().map(|Source { server, list_path, .. }| {
-            let policy = &server.policy;
-            (&server.name, list_path.file_name(), &policy.allowed, &policy.denied, policy.read_only)
-        });
+        let identities = self
+            .sources
+            .iter()
+            .map(|Source { server, list_path, .. }| (&server.name, list_path.file_name(), &server.policy));
         let name = storage::fingerprint(&(storage::BUILD, identities.collect::<Vec<_>>()));
         let stamp = storage::fingerprint(&(&name, stamps));
         Some((self.client.caller().cache_directory().join("search").join(name), stamp))
