@@ -2,6 +2,7 @@
 //!
 //! Limits only take away, so those of a project need no approval.
 
+use std::collections::BTreeMap;
 use std::path::Path;
 
 use serde::{Deserialize, Serialize};
@@ -16,7 +17,7 @@ use crate::Error;
 /// All that one file says.
 #[derive(Default, Serialize, Deserialize)]
 pub struct Limits {
-    pub servers: Vec<(String, ServerLimits)>,
+    pub servers: BTreeMap<String, ServerLimits>,
     /// Globs of `SERVER_TOOL`, each with whether it is on.
     pub tools: Vec<(String, bool)>,
 }
@@ -55,11 +56,14 @@ impl Reading<'_> {
 impl Limits {
     fn apply(&self, file: &Path, entry: &mut Entry, in_project_file: bool) {
         // Of a project's two whole entries, one replaces the other.
-        let named = self.servers.iter().rfind(|(name, _)| *name == entry.name).map(|(_, limits)| limits);
+        let named = self.servers.get(&entry.name);
         let policy = match named.filter(|limits| !(limits.defines_server && in_project_file)) {
             None => Policy::default(),
             Some(ServerLimits { policy: Ok(Some(policy)), .. }) => policy.clone(),
-            Some(limits) => return entry.switched_off = Some(limits.refusal(&entry.name, file)),
+            Some(limits) => {
+                entry.switched_off = Some(limits.refusal(&entry.name, file));
+                return;
+            }
         };
         entry.limits.extend(self.on_tools(&entry.name, file, policy));
     }

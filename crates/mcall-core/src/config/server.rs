@@ -3,9 +3,9 @@
 use std::path::PathBuf;
 use std::time::Duration;
 
-use super::policy::Policy;
-
 use serde::{Deserialize, Serialize};
+
+use super::policy::Policy;
 
 #[derive(Clone, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Target {
