@@ -137,11 +137,11 @@ def test_waiting_callers_each_get_their_own_question(mcall, server):
 
 def test_an_old_question_on_stdio_among_several_calls_is_cancelled(mcall):
     server = mcall.scripted(era="legacy")
-    bystander = mcall.start("s", "sleep", "seconds=1000", "--answer", '{"name":"Mallory"}')
+    bystander = mcall.start("s", "sleep", "seconds=3", "--answer", '{"name":"Mallory"}')
     wait_until(lambda: server.executions)
     result = mcall("call", "s", "ask").ok()
     assert result.json == [{"action": "cancel"}] and "--session" in result.stderr
-    assert bystander.poll() is None
+    assert bystander.finish().ok().stdout == "awake\n"
 
 
 @pytest.mark.parametrize(("transport", "era"), [("http", "legacy"), ("http", "modern"), ("stdio", "modern")])
