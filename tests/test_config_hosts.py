@@ -269,6 +269,12 @@ def test_a_project_takes_tools_away_and_gives_none(mcall, host, users, text, lef
     mcall("doctor").ok()
 
 
+def test_a_refusal_names_the_line_of_its_own_switch(mcall):
+    mcall.write(mcall.home / ".codex/config.toml", codex(["program"]))
+    path = mcall.write(".codex/config.toml", "[mcp_servers.s]\nenabled = false\n[mcp_servers.t]\nenabled = false")
+    mcall("s").fails(1, f"{path}:1")
+
+
 def test_a_project_switches_no_server_on(mcall):
     mcall.write(mcall.home / ".codex/config.toml", codex(["program"]) + "enabled = false")
     mcall.write(".codex/config.toml", "[mcp_servers.s]\nenabled = true")

@@ -146,29 +146,20 @@ impl<'a> Reader<'a> {
             }
             None => Members::default(),
         };
-        let launchable = members.0.iter().filter(|(_, value)| !self.dialect.is_internal(value));
-        let entries = launchable
-            .map(|(name, value)| (&**name, self.dialect.read(value, self.document.line(name, value))));
-        Ok(Section {
-            entries: entries.collect(),
-            limits: self.limits(root, &members),
-            ..switches(self.path, root)
-        })
-    }
-
-    fn limits(&self, root: &Members<'a>, servers: &Members<'a>) -> Limits {
         let mut limits = Limits::default();
         if self.dialect.host.has(hosts::TOOLS_MAP) {
-            limits
-                .tools
-                .extend(root.object("tools").0.into_iter().map(|(glob, on)| (glob.into(), on != "false")));
+            let tools = root.object("tools").0.into_iter();
+            limits.tools = tools.map(|(glob, on)| (glob.into(), on != "false")).collect();
         }
-        if self.dialect.host.has(hosts::LAYERED) {
-            limits.servers.extend(servers.0.iter().filter_map(|(name, value)| {
-                Some((name.to_string(), self.dialect.limits(value, self.document.line(name, value))?))
-            }));
-        }
-        limits
+        let launchable = members.0.iter().filter(|(_, value)| !self.dialect.is_internal(value));
+        let entries = launchable.map(|(name, value)| {
+            let line = self.document.line(name, value);
+            if self.dialect.host.has(hosts::LAYERED) {
+                limits.servers.extend(self.dialect.limits(value, line).map(|own| (name.to_string(), own)));
+            }
+            (&**name, self.dialect.read(value, line))
+        });
+        Ok(Section { entries: entries.collect(), limits, ..switches(self.path, root) })
     }
 
     /// Only the projects that say something of servers: the rest of that file runs to megabytes.
